@@ -71,18 +71,3 @@ type Value struct {
 
 // Annotated reports whether the value has a type annotation.
 func (v Value) Annotated() bool { return v.Type != nil }
-
-// Error is a syntax error.
-type Error struct {
-	Pos     Position
-	Message string
-	Fix     string // a likely fix, or ""
-}
-
-func (e *Error) Error() string {
-	text := fmt.Sprintf("%d:%d: %s", e.Pos.Line, e.Pos.Column, e.Message)
-	if e.Fix != "" {
-		text += "; " + e.Fix
-	}
-	return text
-}
