@@ -1,0 +1,98 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+)
+
+// A check decodes a reply, and fails unless it carries the whole of the upstream's payload.
+type check func(reply, payload []byte) error
+
+// textResult wants the payload as the text of a tool result.
+func textResult(reply, payload []byte) error {
+	text, _, err := decodeToolResult(reply)
+	if err != nil {
+		return err
+	}
+	return sameJSON(text, payload)
+}
+
+// structuredResult wants the payload as both text and structured content.
+func structuredResult(reply, payload []byte) error {
+	content, err := decodeBothContents(reply)
+	if err != nil {
+		return err
+	}
+	return sameJSON(content, payload)
+}
+
+// coveredResult wants Beaver's envelope as both text and structured content.
+func coveredResult(reply, payload []byte) error {
+	content, err := decodeBothContents(reply)
+	if err != nil {
+		return err
+	}
+	var envelope struct {
+		Coverage struct {
+			Bytes int            `json:"bytes"`
+			Items map[string]int `json:"items"`
+		} `json:"coverage"`
+		Result json.RawMessage `json:"result"`
+	}
+	if err := json.Unmarshal(content, &envelope); err != nil {
+		return err
+	}
+	if envelope.Coverage.Bytes != len(payload) || len(envelope.Coverage.Items) == 0 {
+		return fmt.Errorf("coverage %+v does not describe the payload", envelope.Coverage)
+	}
+	return sameJSON(envelope.Result, payload)
+}
+
+// sameJSON wants the payload itself, in any spelling.
+func sameJSON(reply, payload []byte) error {
+	if bytes.Equal(reply, payload) {
+		return nil
+	}
+	var got, want any
+	if err := errors.Join(json.Unmarshal(reply, &got), json.Unmarshal(payload, &want)); err != nil {
+		return err
+	}
+	if !reflect.DeepEqual(got, want) {
+		return errors.New("the JSON values differ")
+	}
+	return nil
+}
+
+func decodeBothContents(reply []byte) ([]byte, error) {
+	text, structured, err := decodeToolResult(reply)
+	if err != nil {
+		return nil, err
+	}
+	if err := sameJSON(text, structured); err != nil {
+		return nil, fmt.Errorf("comparing text with structured content: %w", err)
+	}
+	return structured, nil
+}
+
+func decodeToolResult(reply []byte) (text, structured []byte, err error) {
+	var message struct {
+		Result struct {
+			Content []struct {
+				Text string `json:"text"`
+			} `json:"content"`
+			StructuredContent json.RawMessage `json:"structuredContent"`
+			IsError           bool            `json:"isError"`
+		} `json:"result"`
+	}
+	if err := json.Unmarshal(reply, &message); err != nil {
+		return nil, nil, err
+	}
+	result := message.Result
+	if result.IsError || len(result.Content) != 1 {
+		return nil, nil, errors.New("not a successful result with one content item")
+	}
+	return []byte(result.Content[0].Text), result.StructuredContent, nil
+}
