@@ -108,6 +108,9 @@ func Output(cmd *exec.Cmd) (string, error) {
 	return strings.TrimSpace(string(out)), nil
 }
 
+// Parallel tests may ask for two programs of one package at once.
+var installing sync.Mutex
+
 // installOnce fills the named folder of .tools, unless an earlier run did.
 // A conda prefix cannot be renamed into place, so a marker file tells a whole
 // installation from an interrupted one.
@@ -118,13 +121,16 @@ func installOnce(name string, install func(dir string) *exec.Cmd) (string, error
 	}
 	dir := filepath.Join(root, ".tools", name)
 	marker := filepath.Join(dir, ".installed")
+	cmd := install(dir) // Before the lock, as it may install the installer.
+	installing.Lock()
+	defer installing.Unlock()
 	if _, err := os.Stat(marker); !errors.Is(err, os.ErrNotExist) {
 		return dir, err
 	}
 	if err := os.RemoveAll(dir); err != nil {
 		return "", err
 	}
-	if _, err := Output(install(dir)); err != nil {
+	if _, err := Output(cmd); err != nil {
 		return "", err
 	}
 	return dir, os.WriteFile(marker, nil, 0o644)

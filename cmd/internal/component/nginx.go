@@ -8,10 +8,13 @@ import (
 )
 
 // With no master there is a single process, which keeps our user and so can read
-// our private folders. Every path is named, because the built-in ones need root.
+// our private folders. The user directive then changes nothing, but nginx run by
+// root fails if its built-in group does not exist. Every path is named, because
+// the built-in ones need root.
 const nginxConfig = `
 daemon off;
 master_process off;
+user root;
 pid nginx.pid;
 events { worker_connections 1024; }
 http {
