@@ -4,7 +4,10 @@
 BUF  := .tools/bin/buf
 LINT := .tools/bin/golangci-lint
 
-.PHONY: build test e2e bench lint generate check-generated
+CLIENTS := cmd/e2e/clients
+PEERS   := cmd/beaver-bench/peers
+
+.PHONY: build test e2e bench lint typecheck generate check-generated
 
 build:
 	go build -o bin/ ./cmd/...
@@ -15,14 +18,19 @@ test:
 e2e:
 	go test -tags e2e -count=1 -timeout 15m $(TESTFLAGS) ./cmd/e2e/...
 
-bench: build
-	bin/beaver-bench $(BENCHFLAGS)
+bench:
+	go run ./cmd/beaver-bench $(BENCHFLAGS)
 
-lint: $(BUF) $(LINT)
+lint: $(BUF) $(LINT) typecheck
 	$(BUF) lint
 	$(BUF) format --diff --exit-code
 	go vet -tags e2e ./...
 	$(LINT) run
+	go vet -C $(PEERS) ./...
+	cd $(PEERS) && "$(CURDIR)/$(LINT)" run
+
+typecheck: $(CLIENTS)/node_modules/.package-lock.json
+	npm --prefix $(CLIENTS) run typecheck
 
 generate: $(BUF)
 	$(BUF) generate
@@ -38,3 +46,6 @@ $(BUF): .ci/tools/buf/go.mod
 
 $(LINT): .ci/tools/lint/go.mod
 	go build -modfile=$< -o $@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+$(CLIENTS)/node_modules/.package-lock.json: $(CLIENTS)/package.json $(CLIENTS)/package-lock.json
+	npm --prefix $(CLIENTS) ci --ignore-scripts

@@ -1,0 +1,35 @@
+// Lets a Go test work a TypeScript client: each line of stdin is a command, and
+// each line of stdout is its answer. The first command connects.
+
+import { createInterface } from "node:readline";
+
+import { type Call, connectV1, connectV2, type Session, type Target } from "./connect.js";
+
+type Command =
+  | { do: "connect"; generation: 1 | 2; target: Target; modern: boolean }
+  | { do: "list" }
+  | { do: "call"; call: Call };
+
+let session: Session | undefined;
+
+async function perform(command: Command): Promise<unknown> {
+  if (command.do === "connect") {
+    const { generation, target, modern } = command;
+    const connection = await (generation === 1 ? connectV1(target) : connectV2(target, modern));
+    session = connection.session;
+    return connection.protocolVersion;
+  }
+  if (!session) {
+    throw new Error("not connected");
+  }
+  return command.do === "list" ? session.listTools() : session.callTool(command.call);
+}
+
+for await (const line of createInterface({ input: process.stdin })) {
+  const answer = await perform(JSON.parse(line) as Command).then(
+    (result) => ({ result }),
+    (error: unknown) => ({ error: String(error) }),
+  );
+  console.log(JSON.stringify(answer));
+}
+await session?.close();
