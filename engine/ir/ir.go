@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"strings"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protopath"
@@ -60,4 +61,9 @@ func enclosingField(path protopath.Path) protoreflect.FieldDescriptor {
 		return last.FieldDescriptor()
 	}
 	return path.Index(-2).FieldDescriptor()
+}
+
+// Stem returns a policy file's name without its extensions.
+func Stem(fileName string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(fileName, ".kdl"), ".mcp")
 }

@@ -68,7 +68,7 @@ func (x Extraction_Format) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Extraction_Format.Descriptor instead.
 func (Extraction_Format) EnumDescriptor() ([]byte, []int) {
-	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{8, 0}
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{9, 0}
 }
 
 // Controls are the rules that a call passes before its backend sees it. Each is
@@ -82,9 +82,10 @@ type Controls struct {
 	Cache             *Cache          `protobuf:"bytes,4,opt,name=cache,proto3" json:"cache,omitempty"`
 	Confirmation      *Confirmation   `protobuf:"bytes,5,opt,name=confirmation,proto3" json:"confirmation,omitempty"`
 	// The name of one of the policy's rate limits.
-	RateLimit     string `protobuf:"bytes,6,opt,name=rate_limit,json=rateLimit,proto3" json:"rate_limit,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	RateLimit        string             `protobuf:"bytes,6,opt,name=rate_limit,json=rateLimit,proto3" json:"rate_limit,omitempty"`
+	ForwardedHeaders []*ForwardedHeader `protobuf:"bytes,7,rep,name=forwarded_headers,json=forwardedHeaders,proto3" json:"forwarded_headers,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Controls) Reset() {
@@ -159,6 +160,66 @@ func (x *Controls) GetRateLimit() string {
 	return ""
 }
 
+func (x *Controls) GetForwardedHeaders() []*ForwardedHeader {
+	if x != nil {
+		return x.ForwardedHeaders
+	}
+	return nil
+}
+
+// ForwardedHeader copies one of the caller's headers onto the request.
+type ForwardedHeader struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Required      bool                   `protobuf:"varint,2,opt,name=required,proto3" json:"required,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ForwardedHeader) Reset() {
+	*x = ForwardedHeader{}
+	mi := &file_beaver_v1_controls_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ForwardedHeader) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ForwardedHeader) ProtoMessage() {}
+
+func (x *ForwardedHeader) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_controls_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ForwardedHeader.ProtoReflect.Descriptor instead.
+func (*ForwardedHeader) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *ForwardedHeader) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ForwardedHeader) GetRequired() bool {
+	if x != nil {
+		return x.Required
+	}
+	return false
+}
+
 // Restriction requires a value, or each element of an array, to be present and
 // to match one of the globs whole.
 type Restriction struct {
@@ -171,7 +232,7 @@ type Restriction struct {
 
 func (x *Restriction) Reset() {
 	*x = Restriction{}
-	mi := &file_beaver_v1_controls_proto_msgTypes[1]
+	mi := &file_beaver_v1_controls_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -183,7 +244,7 @@ func (x *Restriction) String() string {
 func (*Restriction) ProtoMessage() {}
 
 func (x *Restriction) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_controls_proto_msgTypes[1]
+	mi := &file_beaver_v1_controls_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -196,7 +257,7 @@ func (x *Restriction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Restriction.ProtoReflect.Descriptor instead.
 func (*Restriction) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{1}
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Restriction) GetArgument() *ArgumentPath {
@@ -226,7 +287,7 @@ type Pin struct {
 
 func (x *Pin) Reset() {
 	*x = Pin{}
-	mi := &file_beaver_v1_controls_proto_msgTypes[2]
+	mi := &file_beaver_v1_controls_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -238,7 +299,7 @@ func (x *Pin) String() string {
 func (*Pin) ProtoMessage() {}
 
 func (x *Pin) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_controls_proto_msgTypes[2]
+	mi := &file_beaver_v1_controls_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -251,7 +312,7 @@ func (x *Pin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pin.ProtoReflect.Descriptor instead.
 func (*Pin) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{2}
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Pin) GetArgument() string {
@@ -284,7 +345,7 @@ type Cache struct {
 
 func (x *Cache) Reset() {
 	*x = Cache{}
-	mi := &file_beaver_v1_controls_proto_msgTypes[3]
+	mi := &file_beaver_v1_controls_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -296,7 +357,7 @@ func (x *Cache) String() string {
 func (*Cache) ProtoMessage() {}
 
 func (x *Cache) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_controls_proto_msgTypes[3]
+	mi := &file_beaver_v1_controls_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -309,7 +370,7 @@ func (x *Cache) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cache.ProtoReflect.Descriptor instead.
 func (*Cache) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{3}
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Cache) GetTtl() *durationpb.Duration {
@@ -328,7 +389,7 @@ type Confirmation struct {
 
 func (x *Confirmation) Reset() {
 	*x = Confirmation{}
-	mi := &file_beaver_v1_controls_proto_msgTypes[4]
+	mi := &file_beaver_v1_controls_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -340,7 +401,7 @@ func (x *Confirmation) String() string {
 func (*Confirmation) ProtoMessage() {}
 
 func (x *Confirmation) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_controls_proto_msgTypes[4]
+	mi := &file_beaver_v1_controls_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -353,7 +414,7 @@ func (x *Confirmation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Confirmation.ProtoReflect.Descriptor instead.
 func (*Confirmation) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{4}
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Confirmation) GetMessage() string {
@@ -379,7 +440,7 @@ type RateLimit struct {
 
 func (x *RateLimit) Reset() {
 	*x = RateLimit{}
-	mi := &file_beaver_v1_controls_proto_msgTypes[5]
+	mi := &file_beaver_v1_controls_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -391,7 +452,7 @@ func (x *RateLimit) String() string {
 func (*RateLimit) ProtoMessage() {}
 
 func (x *RateLimit) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_controls_proto_msgTypes[5]
+	mi := &file_beaver_v1_controls_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -404,7 +465,7 @@ func (x *RateLimit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RateLimit.ProtoReflect.Descriptor instead.
 func (*RateLimit) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{5}
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *RateLimit) GetName() string {
@@ -458,7 +519,7 @@ type Shaping struct {
 
 func (x *Shaping) Reset() {
 	*x = Shaping{}
-	mi := &file_beaver_v1_controls_proto_msgTypes[6]
+	mi := &file_beaver_v1_controls_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -470,7 +531,7 @@ func (x *Shaping) String() string {
 func (*Shaping) ProtoMessage() {}
 
 func (x *Shaping) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_controls_proto_msgTypes[6]
+	mi := &file_beaver_v1_controls_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -483,7 +544,7 @@ func (x *Shaping) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Shaping.ProtoReflect.Descriptor instead.
 func (*Shaping) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{6}
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Shaping) GetFailWhen() *FailWhen {
@@ -533,7 +594,7 @@ type FailWhen struct {
 
 func (x *FailWhen) Reset() {
 	*x = FailWhen{}
-	mi := &file_beaver_v1_controls_proto_msgTypes[7]
+	mi := &file_beaver_v1_controls_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -545,7 +606,7 @@ func (x *FailWhen) String() string {
 func (*FailWhen) ProtoMessage() {}
 
 func (x *FailWhen) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_controls_proto_msgTypes[7]
+	mi := &file_beaver_v1_controls_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -558,7 +619,7 @@ func (x *FailWhen) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FailWhen.ProtoReflect.Descriptor instead.
 func (*FailWhen) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{7}
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *FailWhen) GetExpression() string {
@@ -586,7 +647,7 @@ type Extraction struct {
 
 func (x *Extraction) Reset() {
 	*x = Extraction{}
-	mi := &file_beaver_v1_controls_proto_msgTypes[8]
+	mi := &file_beaver_v1_controls_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -598,7 +659,7 @@ func (x *Extraction) String() string {
 func (*Extraction) ProtoMessage() {}
 
 func (x *Extraction) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_controls_proto_msgTypes[8]
+	mi := &file_beaver_v1_controls_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -611,7 +672,7 @@ func (x *Extraction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Extraction.ProtoReflect.Descriptor instead.
 func (*Extraction) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{8}
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Extraction) GetFormat() Extraction_Format {
@@ -639,7 +700,7 @@ type Limit struct {
 
 func (x *Limit) Reset() {
 	*x = Limit{}
-	mi := &file_beaver_v1_controls_proto_msgTypes[9]
+	mi := &file_beaver_v1_controls_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -651,7 +712,7 @@ func (x *Limit) String() string {
 func (*Limit) ProtoMessage() {}
 
 func (x *Limit) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_controls_proto_msgTypes[9]
+	mi := &file_beaver_v1_controls_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -664,7 +725,7 @@ func (x *Limit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Limit.ProtoReflect.Descriptor instead.
 func (*Limit) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{9}
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Limit) GetMaxItems() uint32 {
@@ -685,7 +746,7 @@ var File_beaver_v1_controls_proto protoreflect.FileDescriptor
 
 const file_beaver_v1_controls_proto_rawDesc = "" +
 	"\n" +
-	"\x18beaver/v1/controls.proto\x12\tbeaver.v1\x1a\x14beaver/v1/http.proto\x1a\x16beaver/v1/schema.proto\x1a\x15beaver/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\xb7\x02\n" +
+	"\x18beaver/v1/controls.proto\x12\tbeaver.v1\x1a\x14beaver/v1/http.proto\x1a\x16beaver/v1/schema.proto\x1a\x15beaver/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\x80\x03\n" +
 	"\bControls\x12:\n" +
 	"\frestrictions\x18\x01 \x03(\v2\x16.beaver.v1.RestrictionR\frestrictions\x12G\n" +
 	"\x13non_empty_arguments\x18\x02 \x03(\v2\x17.beaver.v1.ArgumentPathR\x11nonEmptyArguments\x12\"\n" +
@@ -693,7 +754,11 @@ const file_beaver_v1_controls_proto_rawDesc = "" +
 	"\x05cache\x18\x04 \x01(\v2\x10.beaver.v1.CacheR\x05cache\x12;\n" +
 	"\fconfirmation\x18\x05 \x01(\v2\x17.beaver.v1.ConfirmationR\fconfirmation\x12\x1d\n" +
 	"\n" +
-	"rate_limit\x18\x06 \x01(\tR\trateLimit\"X\n" +
+	"rate_limit\x18\x06 \x01(\tR\trateLimit\x12G\n" +
+	"\x11forwarded_headers\x18\a \x03(\v2\x1a.beaver.v1.ForwardedHeaderR\x10forwardedHeaders\"A\n" +
+	"\x0fForwardedHeader\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
+	"\brequired\x18\x02 \x01(\bR\brequired\"X\n" +
 	"\vRestriction\x123\n" +
 	"\bargument\x18\x01 \x01(\v2\x17.beaver.v1.ArgumentPathR\bargument\x12\x14\n" +
 	"\x05globs\x18\x02 \x03(\tR\x05globs\"h\n" +
@@ -750,47 +815,49 @@ func file_beaver_v1_controls_proto_rawDescGZIP() []byte {
 }
 
 var file_beaver_v1_controls_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_beaver_v1_controls_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_beaver_v1_controls_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_beaver_v1_controls_proto_goTypes = []any{
 	(Extraction_Format)(0),      // 0: beaver.v1.Extraction.Format
 	(*Controls)(nil),            // 1: beaver.v1.Controls
-	(*Restriction)(nil),         // 2: beaver.v1.Restriction
-	(*Pin)(nil),                 // 3: beaver.v1.Pin
-	(*Cache)(nil),               // 4: beaver.v1.Cache
-	(*Confirmation)(nil),        // 5: beaver.v1.Confirmation
-	(*RateLimit)(nil),           // 6: beaver.v1.RateLimit
-	(*Shaping)(nil),             // 7: beaver.v1.Shaping
-	(*FailWhen)(nil),            // 8: beaver.v1.FailWhen
-	(*Extraction)(nil),          // 9: beaver.v1.Extraction
-	(*Limit)(nil),               // 10: beaver.v1.Limit
-	(*ArgumentPath)(nil),        // 11: beaver.v1.ArgumentPath
-	(*Value)(nil),               // 12: beaver.v1.Value
-	(*durationpb.Duration)(nil), // 13: google.protobuf.Duration
-	(*Schema)(nil),              // 14: beaver.v1.Schema
-	(*Member)(nil),              // 15: beaver.v1.Member
+	(*ForwardedHeader)(nil),     // 2: beaver.v1.ForwardedHeader
+	(*Restriction)(nil),         // 3: beaver.v1.Restriction
+	(*Pin)(nil),                 // 4: beaver.v1.Pin
+	(*Cache)(nil),               // 5: beaver.v1.Cache
+	(*Confirmation)(nil),        // 6: beaver.v1.Confirmation
+	(*RateLimit)(nil),           // 7: beaver.v1.RateLimit
+	(*Shaping)(nil),             // 8: beaver.v1.Shaping
+	(*FailWhen)(nil),            // 9: beaver.v1.FailWhen
+	(*Extraction)(nil),          // 10: beaver.v1.Extraction
+	(*Limit)(nil),               // 11: beaver.v1.Limit
+	(*ArgumentPath)(nil),        // 12: beaver.v1.ArgumentPath
+	(*Value)(nil),               // 13: beaver.v1.Value
+	(*durationpb.Duration)(nil), // 14: google.protobuf.Duration
+	(*Schema)(nil),              // 15: beaver.v1.Schema
+	(*Member)(nil),              // 16: beaver.v1.Member
 }
 var file_beaver_v1_controls_proto_depIdxs = []int32{
-	2,  // 0: beaver.v1.Controls.restrictions:type_name -> beaver.v1.Restriction
-	11, // 1: beaver.v1.Controls.non_empty_arguments:type_name -> beaver.v1.ArgumentPath
-	3,  // 2: beaver.v1.Controls.pins:type_name -> beaver.v1.Pin
-	4,  // 3: beaver.v1.Controls.cache:type_name -> beaver.v1.Cache
-	5,  // 4: beaver.v1.Controls.confirmation:type_name -> beaver.v1.Confirmation
-	11, // 5: beaver.v1.Restriction.argument:type_name -> beaver.v1.ArgumentPath
-	12, // 6: beaver.v1.Pin.value:type_name -> beaver.v1.Value
-	13, // 7: beaver.v1.Cache.ttl:type_name -> google.protobuf.Duration
-	13, // 8: beaver.v1.RateLimit.period:type_name -> google.protobuf.Duration
-	12, // 9: beaver.v1.RateLimit.redis_url:type_name -> beaver.v1.Value
-	8,  // 10: beaver.v1.Shaping.fail_when:type_name -> beaver.v1.FailWhen
-	14, // 11: beaver.v1.Shaping.returns:type_name -> beaver.v1.Schema
-	9,  // 12: beaver.v1.Shaping.extraction:type_name -> beaver.v1.Extraction
-	10, // 13: beaver.v1.Shaping.limit:type_name -> beaver.v1.Limit
-	15, // 14: beaver.v1.FailWhen.variables:type_name -> beaver.v1.Member
-	0,  // 15: beaver.v1.Extraction.format:type_name -> beaver.v1.Extraction.Format
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	3,  // 0: beaver.v1.Controls.restrictions:type_name -> beaver.v1.Restriction
+	12, // 1: beaver.v1.Controls.non_empty_arguments:type_name -> beaver.v1.ArgumentPath
+	4,  // 2: beaver.v1.Controls.pins:type_name -> beaver.v1.Pin
+	5,  // 3: beaver.v1.Controls.cache:type_name -> beaver.v1.Cache
+	6,  // 4: beaver.v1.Controls.confirmation:type_name -> beaver.v1.Confirmation
+	2,  // 5: beaver.v1.Controls.forwarded_headers:type_name -> beaver.v1.ForwardedHeader
+	12, // 6: beaver.v1.Restriction.argument:type_name -> beaver.v1.ArgumentPath
+	13, // 7: beaver.v1.Pin.value:type_name -> beaver.v1.Value
+	14, // 8: beaver.v1.Cache.ttl:type_name -> google.protobuf.Duration
+	14, // 9: beaver.v1.RateLimit.period:type_name -> google.protobuf.Duration
+	13, // 10: beaver.v1.RateLimit.redis_url:type_name -> beaver.v1.Value
+	9,  // 11: beaver.v1.Shaping.fail_when:type_name -> beaver.v1.FailWhen
+	15, // 12: beaver.v1.Shaping.returns:type_name -> beaver.v1.Schema
+	10, // 13: beaver.v1.Shaping.extraction:type_name -> beaver.v1.Extraction
+	11, // 14: beaver.v1.Shaping.limit:type_name -> beaver.v1.Limit
+	16, // 15: beaver.v1.FailWhen.variables:type_name -> beaver.v1.Member
+	0,  // 16: beaver.v1.Extraction.format:type_name -> beaver.v1.Extraction.Format
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_beaver_v1_controls_proto_init() }
@@ -807,7 +874,7 @@ func file_beaver_v1_controls_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_beaver_v1_controls_proto_rawDesc), len(file_beaver_v1_controls_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -25,12 +25,11 @@ const (
 type HttpUpstream struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its path may hold a credential, so it is never shown.
-	BaseUrl          *Value             `protobuf:"bytes,1,opt,name=base_url,json=baseUrl,proto3" json:"base_url,omitempty"`
-	Headers          []*FixedHeader     `protobuf:"bytes,2,rep,name=headers,proto3" json:"headers,omitempty"`
-	Credentials      []*Credential      `protobuf:"bytes,3,rep,name=credentials,proto3" json:"credentials,omitempty"`
-	ForwardedHeaders []*ForwardedHeader `protobuf:"bytes,4,rep,name=forwarded_headers,json=forwardedHeaders,proto3" json:"forwarded_headers,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	BaseUrl       *Value         `protobuf:"bytes,1,opt,name=base_url,json=baseUrl,proto3" json:"base_url,omitempty"`
+	Headers       []*FixedHeader `protobuf:"bytes,2,rep,name=headers,proto3" json:"headers,omitempty"`
+	Credentials   []*Credential  `protobuf:"bytes,3,rep,name=credentials,proto3" json:"credentials,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *HttpUpstream) Reset() {
@@ -80,13 +79,6 @@ func (x *HttpUpstream) GetHeaders() []*FixedHeader {
 func (x *HttpUpstream) GetCredentials() []*Credential {
 	if x != nil {
 		return x.Credentials
-	}
-	return nil
-}
-
-func (x *HttpUpstream) GetForwardedHeaders() []*ForwardedHeader {
-	if x != nil {
-		return x.ForwardedHeaders
 	}
 	return nil
 }
@@ -241,59 +233,6 @@ func (*Credential_Header) isCredential_Placement() {}
 
 func (*Credential_Query) isCredential_Placement() {}
 
-// ForwardedHeader copies one of the caller's headers onto the request.
-type ForwardedHeader struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Required      bool                   `protobuf:"varint,2,opt,name=required,proto3" json:"required,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ForwardedHeader) Reset() {
-	*x = ForwardedHeader{}
-	mi := &file_beaver_v1_http_proto_msgTypes[3]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ForwardedHeader) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ForwardedHeader) ProtoMessage() {}
-
-func (x *ForwardedHeader) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_http_proto_msgTypes[3]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ForwardedHeader.ProtoReflect.Descriptor instead.
-func (*ForwardedHeader) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_http_proto_rawDescGZIP(), []int{3}
-}
-
-func (x *ForwardedHeader) GetName() string {
-	if x != nil {
-		return x.Name
-	}
-	return ""
-}
-
-func (x *ForwardedHeader) GetRequired() bool {
-	if x != nil {
-		return x.Required
-	}
-	return false
-}
-
 // HttpRequest builds one request from a call's arguments.
 type HttpRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -315,7 +254,7 @@ type HttpRequest struct {
 
 func (x *HttpRequest) Reset() {
 	*x = HttpRequest{}
-	mi := &file_beaver_v1_http_proto_msgTypes[4]
+	mi := &file_beaver_v1_http_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -327,7 +266,7 @@ func (x *HttpRequest) String() string {
 func (*HttpRequest) ProtoMessage() {}
 
 func (x *HttpRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_http_proto_msgTypes[4]
+	mi := &file_beaver_v1_http_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -340,7 +279,7 @@ func (x *HttpRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HttpRequest.ProtoReflect.Descriptor instead.
 func (*HttpRequest) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_http_proto_rawDescGZIP(), []int{4}
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *HttpRequest) GetUpstream() string {
@@ -396,7 +335,7 @@ type QueryParameter struct {
 
 func (x *QueryParameter) Reset() {
 	*x = QueryParameter{}
-	mi := &file_beaver_v1_http_proto_msgTypes[5]
+	mi := &file_beaver_v1_http_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -408,7 +347,7 @@ func (x *QueryParameter) String() string {
 func (*QueryParameter) ProtoMessage() {}
 
 func (x *QueryParameter) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_http_proto_msgTypes[5]
+	mi := &file_beaver_v1_http_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -421,7 +360,7 @@ func (x *QueryParameter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueryParameter.ProtoReflect.Descriptor instead.
 func (*QueryParameter) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_http_proto_rawDescGZIP(), []int{5}
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *QueryParameter) GetName() string {
@@ -455,7 +394,7 @@ type Expression struct {
 
 func (x *Expression) Reset() {
 	*x = Expression{}
-	mi := &file_beaver_v1_http_proto_msgTypes[6]
+	mi := &file_beaver_v1_http_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -467,7 +406,7 @@ func (x *Expression) String() string {
 func (*Expression) ProtoMessage() {}
 
 func (x *Expression) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_http_proto_msgTypes[6]
+	mi := &file_beaver_v1_http_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -480,7 +419,7 @@ func (x *Expression) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expression.ProtoReflect.Descriptor instead.
 func (*Expression) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_http_proto_rawDescGZIP(), []int{6}
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Expression) GetKind() isExpression_Kind {
@@ -564,7 +503,7 @@ type ArgumentPath struct {
 
 func (x *ArgumentPath) Reset() {
 	*x = ArgumentPath{}
-	mi := &file_beaver_v1_http_proto_msgTypes[7]
+	mi := &file_beaver_v1_http_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -576,7 +515,7 @@ func (x *ArgumentPath) String() string {
 func (*ArgumentPath) ProtoMessage() {}
 
 func (x *ArgumentPath) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_http_proto_msgTypes[7]
+	mi := &file_beaver_v1_http_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -589,7 +528,7 @@ func (x *ArgumentPath) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArgumentPath.ProtoReflect.Descriptor instead.
 func (*ArgumentPath) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_http_proto_rawDescGZIP(), []int{7}
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ArgumentPath) GetKeys() []string {
@@ -611,7 +550,7 @@ type ObjectExpression struct {
 
 func (x *ObjectExpression) Reset() {
 	*x = ObjectExpression{}
-	mi := &file_beaver_v1_http_proto_msgTypes[8]
+	mi := &file_beaver_v1_http_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -623,7 +562,7 @@ func (x *ObjectExpression) String() string {
 func (*ObjectExpression) ProtoMessage() {}
 
 func (x *ObjectExpression) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_http_proto_msgTypes[8]
+	mi := &file_beaver_v1_http_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -636,7 +575,7 @@ func (x *ObjectExpression) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectExpression.ProtoReflect.Descriptor instead.
 func (*ObjectExpression) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_http_proto_rawDescGZIP(), []int{8}
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ObjectExpression) GetMembers() []*Member {
@@ -663,7 +602,7 @@ type Member struct {
 
 func (x *Member) Reset() {
 	*x = Member{}
-	mi := &file_beaver_v1_http_proto_msgTypes[9]
+	mi := &file_beaver_v1_http_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -675,7 +614,7 @@ func (x *Member) String() string {
 func (*Member) ProtoMessage() {}
 
 func (x *Member) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_http_proto_msgTypes[9]
+	mi := &file_beaver_v1_http_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -688,7 +627,7 @@ func (x *Member) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Member.ProtoReflect.Descriptor instead.
 func (*Member) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_http_proto_rawDescGZIP(), []int{9}
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Member) GetName() string {
@@ -715,7 +654,7 @@ type TextExpression struct {
 
 func (x *TextExpression) Reset() {
 	*x = TextExpression{}
-	mi := &file_beaver_v1_http_proto_msgTypes[10]
+	mi := &file_beaver_v1_http_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -727,7 +666,7 @@ func (x *TextExpression) String() string {
 func (*TextExpression) ProtoMessage() {}
 
 func (x *TextExpression) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_http_proto_msgTypes[10]
+	mi := &file_beaver_v1_http_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -740,7 +679,7 @@ func (x *TextExpression) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TextExpression.ProtoReflect.Descriptor instead.
 func (*TextExpression) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_http_proto_rawDescGZIP(), []int{10}
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *TextExpression) GetParts() []*Expression {
@@ -754,12 +693,11 @@ var File_beaver_v1_http_proto protoreflect.FileDescriptor
 
 const file_beaver_v1_http_proto_rawDesc = "" +
 	"\n" +
-	"\x14beaver/v1/http.proto\x12\tbeaver.v1\x1a\x15beaver/v1/value.proto\"\xef\x01\n" +
+	"\x14beaver/v1/http.proto\x12\tbeaver.v1\x1a\x15beaver/v1/value.proto\"\xa6\x01\n" +
 	"\fHttpUpstream\x12+\n" +
 	"\bbase_url\x18\x01 \x01(\v2\x10.beaver.v1.ValueR\abaseUrl\x120\n" +
 	"\aheaders\x18\x02 \x03(\v2\x16.beaver.v1.FixedHeaderR\aheaders\x127\n" +
-	"\vcredentials\x18\x03 \x03(\v2\x15.beaver.v1.CredentialR\vcredentials\x12G\n" +
-	"\x11forwarded_headers\x18\x04 \x03(\v2\x1a.beaver.v1.ForwardedHeaderR\x10forwardedHeaders\"7\n" +
+	"\vcredentials\x18\x03 \x03(\v2\x15.beaver.v1.CredentialR\vcredentials\"7\n" +
 	"\vFixedHeader\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value\"\x8b\x01\n" +
@@ -769,10 +707,7 @@ const file_beaver_v1_http_proto_rawDesc = "" +
 	"\x05query\x18\x02 \x01(\tH\x00R\x05query\x12\x16\n" +
 	"\x06prefix\x18\x03 \x01(\tR\x06prefix\x12&\n" +
 	"\x05value\x18\x04 \x01(\v2\x10.beaver.v1.ValueR\x05valueB\v\n" +
-	"\tplacement\"A\n" +
-	"\x0fForwardedHeader\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
-	"\brequired\x18\x02 \x01(\bR\brequired\"\xd4\x01\n" +
+	"\tplacement\"\xd4\x01\n" +
 	"\vHttpRequest\x12\x1a\n" +
 	"\bupstream\x18\x01 \x01(\tR\bupstream\x12\x16\n" +
 	"\x06method\x18\x02 \x01(\tR\x06method\x12\x12\n" +
@@ -813,41 +748,39 @@ func file_beaver_v1_http_proto_rawDescGZIP() []byte {
 	return file_beaver_v1_http_proto_rawDescData
 }
 
-var file_beaver_v1_http_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_beaver_v1_http_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_beaver_v1_http_proto_goTypes = []any{
 	(*HttpUpstream)(nil),     // 0: beaver.v1.HttpUpstream
 	(*FixedHeader)(nil),      // 1: beaver.v1.FixedHeader
 	(*Credential)(nil),       // 2: beaver.v1.Credential
-	(*ForwardedHeader)(nil),  // 3: beaver.v1.ForwardedHeader
-	(*HttpRequest)(nil),      // 4: beaver.v1.HttpRequest
-	(*QueryParameter)(nil),   // 5: beaver.v1.QueryParameter
-	(*Expression)(nil),       // 6: beaver.v1.Expression
-	(*ArgumentPath)(nil),     // 7: beaver.v1.ArgumentPath
-	(*ObjectExpression)(nil), // 8: beaver.v1.ObjectExpression
-	(*Member)(nil),           // 9: beaver.v1.Member
-	(*TextExpression)(nil),   // 10: beaver.v1.TextExpression
-	(*Value)(nil),            // 11: beaver.v1.Value
+	(*HttpRequest)(nil),      // 3: beaver.v1.HttpRequest
+	(*QueryParameter)(nil),   // 4: beaver.v1.QueryParameter
+	(*Expression)(nil),       // 5: beaver.v1.Expression
+	(*ArgumentPath)(nil),     // 6: beaver.v1.ArgumentPath
+	(*ObjectExpression)(nil), // 7: beaver.v1.ObjectExpression
+	(*Member)(nil),           // 8: beaver.v1.Member
+	(*TextExpression)(nil),   // 9: beaver.v1.TextExpression
+	(*Value)(nil),            // 10: beaver.v1.Value
 }
 var file_beaver_v1_http_proto_depIdxs = []int32{
-	11, // 0: beaver.v1.HttpUpstream.base_url:type_name -> beaver.v1.Value
+	10, // 0: beaver.v1.HttpUpstream.base_url:type_name -> beaver.v1.Value
 	1,  // 1: beaver.v1.HttpUpstream.headers:type_name -> beaver.v1.FixedHeader
 	2,  // 2: beaver.v1.HttpUpstream.credentials:type_name -> beaver.v1.Credential
-	3,  // 3: beaver.v1.HttpUpstream.forwarded_headers:type_name -> beaver.v1.ForwardedHeader
-	11, // 4: beaver.v1.Credential.value:type_name -> beaver.v1.Value
-	5,  // 5: beaver.v1.HttpRequest.query:type_name -> beaver.v1.QueryParameter
-	6,  // 6: beaver.v1.HttpRequest.body:type_name -> beaver.v1.Expression
-	6,  // 7: beaver.v1.QueryParameter.value:type_name -> beaver.v1.Expression
-	7,  // 8: beaver.v1.Expression.argument:type_name -> beaver.v1.ArgumentPath
-	8,  // 9: beaver.v1.Expression.object:type_name -> beaver.v1.ObjectExpression
-	10, // 10: beaver.v1.Expression.text:type_name -> beaver.v1.TextExpression
-	9,  // 11: beaver.v1.ObjectExpression.members:type_name -> beaver.v1.Member
-	6,  // 12: beaver.v1.Member.value:type_name -> beaver.v1.Expression
-	6,  // 13: beaver.v1.TextExpression.parts:type_name -> beaver.v1.Expression
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	10, // 3: beaver.v1.Credential.value:type_name -> beaver.v1.Value
+	4,  // 4: beaver.v1.HttpRequest.query:type_name -> beaver.v1.QueryParameter
+	5,  // 5: beaver.v1.HttpRequest.body:type_name -> beaver.v1.Expression
+	5,  // 6: beaver.v1.QueryParameter.value:type_name -> beaver.v1.Expression
+	6,  // 7: beaver.v1.Expression.argument:type_name -> beaver.v1.ArgumentPath
+	7,  // 8: beaver.v1.Expression.object:type_name -> beaver.v1.ObjectExpression
+	9,  // 9: beaver.v1.Expression.text:type_name -> beaver.v1.TextExpression
+	8,  // 10: beaver.v1.ObjectExpression.members:type_name -> beaver.v1.Member
+	5,  // 11: beaver.v1.Member.value:type_name -> beaver.v1.Expression
+	5,  // 12: beaver.v1.TextExpression.parts:type_name -> beaver.v1.Expression
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_beaver_v1_http_proto_init() }
@@ -860,7 +793,7 @@ func file_beaver_v1_http_proto_init() {
 		(*Credential_Header)(nil),
 		(*Credential_Query)(nil),
 	}
-	file_beaver_v1_http_proto_msgTypes[6].OneofWrappers = []any{
+	file_beaver_v1_http_proto_msgTypes[5].OneofWrappers = []any{
 		(*Expression_Argument)(nil),
 		(*Expression_ConstantJson)(nil),
 		(*Expression_Object)(nil),
@@ -872,7 +805,7 @@ func file_beaver_v1_http_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_beaver_v1_http_proto_rawDesc), len(file_beaver_v1_http_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,0 +1,92 @@
+// Package call is the vocabulary that the pipeline, its backends and the
+// transports share: a call, a backend's reply, a failure and a result.
+package call
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
+	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
+	"github.com/mcp-beaver/mcp-beaver/engine/secret"
+)
+
+// Call is one use of a tool, on its way through the pipeline.
+type Call struct {
+	// Arguments have passed the tool's schema.
+	Arguments Arguments
+	// Forwarded holds those of the caller's headers that the policy sends on.
+	Forwarded http.Header
+	// Secrets gathers every secret used for the call, to mask them in what returns.
+	Secrets secret.Set
+}
+
+// Backend performs one tool's exchange with its upstream, and nothing else.
+type Backend interface {
+	// Plan works out what would be sent, and touches nothing outside the process.
+	// So a call that cannot be sent fails before anyone is asked to confirm it.
+	Plan(*Call) (Exchange, error)
+}
+
+// Exchange is a planned request.
+type Exchange interface {
+	// Perform sends the request, and holds the reply's bytes under the claim.
+	Perform(context.Context, *buffer.Claim) (*Reply, error)
+}
+
+// Reply is what an upstream answered to a request that succeeded.
+type Reply struct {
+	Body []byte
+	// ContentType may be empty, and may be wrong.
+	ContentType string
+	// Status stands in for an empty body, as in "204 No Content".
+	Status string
+	// Verbatim asks for text even where the body is valid JSON.
+	Verbatim bool
+	// Truncated is set when the backend left part of the answer out.
+	Truncated bool
+	// More is set when the upstream has a further page.
+	More bool
+	// Total is how many records the upstream says that it has.
+	Total *uint64
+}
+
+// Argument is a named JSON value.
+type Argument struct {
+	Name string
+	JSON []byte
+}
+
+// Arguments are in the order of the tool's schema, whatever the caller's was.
+type Arguments []Argument
+
+// Get returns the named argument, or nil.
+func (a Arguments) Get(name string) []byte {
+	for i := range a {
+		if a[i].Name == name {
+			return a[i].JSON
+		}
+	}
+	return nil
+}
+
+// At follows keys from an argument into the objects within it, or returns nil.
+func (a Arguments) At(keys []string) []byte {
+	if len(keys) == 0 {
+		return nil
+	}
+	value := a.Get(keys[0])
+	for _, key := range keys[1:] {
+		value = rawjson.Member(value, key)
+	}
+	return value
+}
+
+// AppendObject appends the arguments as one JSON object.
+func (a Arguments) AppendObject(dst []byte) []byte {
+	dst = append(dst, '{')
+	for _, argument := range a {
+		dst = append(rawjson.AppendName(dst, argument.Name), argument.JSON...)
+	}
+	return append(dst, '}')
+}

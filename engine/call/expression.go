@@ -1,0 +1,40 @@
+package call
+
+import (
+	"strings"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
+)
+
+// Evaluate returns the expression's JSON, or nil when it is absent.
+func (a Arguments) Evaluate(expression *beaverv1.Expression) []byte {
+	switch kind := expression.GetKind().(type) {
+	case *beaverv1.Expression_Argument:
+		return a.At(kind.Argument.GetKeys())
+	case *beaverv1.Expression_ConstantJson:
+		return []byte(kind.ConstantJson)
+	case *beaverv1.Expression_Object:
+		return a.object(kind.Object)
+	case *beaverv1.Expression_Text:
+		var text strings.Builder
+		for _, part := range kind.Text.GetParts() {
+			text.WriteString(rawjson.Text(a.Evaluate(part)))
+		}
+		return rawjson.String(text.String())
+	}
+	return nil
+}
+
+func (a Arguments) object(expression *beaverv1.ObjectExpression) []byte {
+	object := append(make([]byte, 0, 128), '{')
+	for _, member := range expression.GetMembers() {
+		if value := a.Evaluate(member.GetValue()); value != nil {
+			object = append(rawjson.AppendName(object, member.GetName()), value...)
+		}
+	}
+	if len(object) == 1 && expression.GetAbsentWhenEmpty() {
+		return nil
+	}
+	return append(object, '}')
+}

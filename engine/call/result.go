@@ -1,0 +1,78 @@
+package call
+
+import (
+	"bytes"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
+	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
+)
+
+// Result is how a call ended: in a failure, in a question, or in an answer.
+type Result struct {
+	Failure  *Failure
+	Question *Question
+
+	// Structured is the answer: one JSON object on one line. It is kept in pieces
+	// so that a large reply is copied only once, into the response.
+	Structured [3][]byte
+	// Attachment, when set, is one more content block, as JSON.
+	Attachment []byte
+
+	// Claim, when set, owns the memory behind Structured.
+	Claim *buffer.Claim
+}
+
+// Question asks a person to confirm the call, which has not run.
+type Question struct {
+	Message string
+	// State must come back, unchanged, with the answer.
+	State string
+}
+
+// Size estimates from above how many bytes AppendMembers usually adds.
+func (r *Result) Size() int {
+	size := len(r.Structured[0]) + len(r.Structured[1]) + len(r.Structured[2])
+	return 2*size + size/3 + len(r.Attachment) + 128
+}
+
+// AppendMembers appends the members of an MCP CallToolResult, without braces.
+// An answer appears twice, as text and as structured content.
+func (r *Result) AppendMembers(dst []byte) []byte {
+	dst = append(dst, `"content":[{"type":"text","text":"`...)
+	pieces := r.Structured[:]
+	if r.Failure != nil {
+		if r.Failure.Detail == nil {
+			return append(rawjson.AppendEscaped(dst, []byte(r.Failure.Message)), `"}],"isError":true`...)
+		}
+		pieces = [][]byte{r.Failure.Detail}
+	}
+	for _, piece := range pieces {
+		dst = rawjson.AppendEscaped(dst, piece)
+	}
+	dst = append(dst, `"}`...)
+	if r.Attachment != nil {
+		dst = append(append(dst, ','), r.Attachment...)
+	}
+	dst = append(dst, `],"structuredContent":`...)
+	for _, piece := range pieces {
+		dst = append(dst, piece...)
+	}
+	if r.Failure != nil {
+		dst = append(dst, `,"isError":true`...)
+	}
+	return dst
+}
+
+// Detach returns an answer that owns its memory, and releases r.
+func (r *Result) Detach() *Result {
+	defer r.Release()
+	return &Result{Structured: [3][]byte{bytes.Join(r.Structured[:], nil)}, Attachment: r.Attachment}
+}
+
+// Release must be called once the result has been written.
+func (r *Result) Release() {
+	if r.Claim != nil {
+		r.Claim.Release()
+		r.Claim = nil
+	}
+}

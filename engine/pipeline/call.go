@@ -1,0 +1,54 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/call"
+)
+
+// Call runs a tool under the time limit, and logs how it ended. Whatever goes
+// wrong, a panic included, comes back as a result, which must be released.
+func (s *Server) Call(ctx context.Context, request *Request) (result *call.Result) {
+	start := time.Now()
+	if timeout := s.runtime.CallTimeout; timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, start.Add(timeout))
+		defer cancel()
+	}
+	var err error
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+		if err != nil {
+			result = &call.Result{Failure: s.failure(ctx, err)}
+		}
+		s.report(ctx, Event{Server: s, Tool: request.Tool[:min(len(request.Tool), maxLoggedName)], Caller: request.Caller, Start: start, Duration: time.Since(start), Result: result}, err)
+	}()
+
+	if tool := s.tools[request.Tool]; tool != nil {
+		result, err = tool.run(ctx, request)
+	} else {
+		err = call.Failf(call.BadArguments, "this server has no tool named %.100q", request.Tool)
+	}
+	return result
+}
+
+// failure decides what the caller is told. An error that was not written for a
+// caller goes to the log alone.
+func (s *Server) failure(ctx context.Context, err error) *call.Failure {
+	switch {
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return call.Failf(call.TimedOut, "the call was cancelled at its time limit of %v; the upstream may still have acted", s.runtime.CallTimeout)
+	case ctx.Err() != nil:
+		return call.Failf(call.Cancelled, "the call was cancelled; the upstream may still have acted")
+	}
+	if failure, ok := errors.AsType[*call.Failure](err); ok {
+		return failure
+	}
+	return call.Failf(call.Internal, "the call failed inside this server; its log has the cause")
+}

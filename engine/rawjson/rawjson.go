@@ -1,0 +1,167 @@
+// Package rawjson works on JSON as bytes, so that no digit, key order or escape
+// is lost to a trip through Go values.
+//
+// Except for Check, its functions expect a valid value with no space around it.
+package rawjson
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"strings"
+
+	"github.com/goccy/go-json/jsontext"
+)
+
+// MaxDepth is how deeply a caller's JSON may nest.
+const MaxDepth = 128
+
+// Kind returns the value's first byte, or '0' for any number and 0 for no value.
+func Kind(value []byte) jsontext.Kind { return jsontext.Value(value).Kind() }
+
+// AppendString appends text as a JSON string. Invalid UTF-8 becomes U+FFFD.
+func AppendString[Text ~[]byte | ~string](dst []byte, text Text) []byte {
+	dst, _ = jsontext.AppendQuote(dst, text) // The only error reports that replacement.
+	return dst
+}
+
+// AppendEscaped appends text to a JSON string that dst has opened.
+func AppendEscaped(dst, text []byte) []byte {
+	// The opening quote lands on dst's last byte, which saves shifting the text.
+	last := len(dst) - 1
+	overwritten := dst[last]
+	dst = AppendString(dst[:last], text)
+	dst[last] = overwritten
+	return dst[:len(dst)-1]
+}
+
+// AppendName starts the next member of the object that dst has opened.
+func AppendName[Text ~[]byte | ~string](dst []byte, name Text) []byte {
+	return append(AppendString(AppendComma(dst), name), ':')
+}
+
+// AppendComma starts the next entry of the object or array that dst has opened.
+func AppendComma(dst []byte) []byte {
+	if last := dst[len(dst)-1]; last != '{' && last != '[' {
+		return append(dst, ',')
+	}
+	return dst
+}
+
+// String returns text as a JSON string.
+func String(text string) []byte { return AppendString(nil, text) }
+
+// Text returns what a string holds, or the JSON itself for any other value.
+func Text(value []byte) string { return string(unquote(value)) }
+
+func unquote(value []byte) []byte {
+	switch {
+	case Kind(value) != '"':
+		return value
+	case bytes.IndexByte(value, '\\') < 0:
+		return value[1 : len(value)-1]
+	}
+	text, _ := jsontext.AppendUnquote(nil, value) // The only error reports a replaced half of a surrogate pair.
+	return text
+}
+
+// Members yields an object's names, unquoted, with their values.
+func Members(object []byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func(name, value []byte) bool) {
+		r := enter(object)
+		defer r.Close()
+		for r.PeekKind() == '"' {
+			name, _ := r.ReadValue()
+			value, err := r.ReadValue()
+			if err != nil || !yield(unquote(name), value) {
+				return
+			}
+		}
+	}
+}
+
+// Elements yields an array's values.
+func Elements(array []byte) iter.Seq[[]byte] {
+	return func(yield func(value []byte) bool) {
+		r := enter(array)
+		defer r.Close()
+		for r.PeekKind() != ']' {
+			value, err := r.ReadValue()
+			if err != nil || !yield(value) {
+				return
+			}
+		}
+	}
+}
+
+// Each yields an array's elements, or any other value once, or nothing for nil.
+func Each(value []byte) iter.Seq[[]byte] {
+	if Kind(value) == '[' {
+		return Elements(value)
+	}
+	return func(yield func([]byte) bool) {
+		if value != nil {
+			yield(value)
+		}
+	}
+}
+
+// Member returns an object's value for name. It returns nil when there is none,
+// or when value is not an object.
+func Member(value []byte, name string) []byte {
+	if Kind(value) != '{' {
+		return nil
+	}
+	for key, member := range Members(value) {
+		if string(key) == name {
+			return member
+		}
+	}
+	return nil
+}
+
+// IsEmpty reports whether the value is null, blank text, [] or {}.
+func IsEmpty(value []byte) bool {
+	switch Kind(value) {
+	case 'n':
+		return true
+	case '"':
+		return strings.TrimSpace(Text(value)) == ""
+	case '[', '{':
+		return len(bytes.TrimSpace(value[1:len(value)-1])) == 0
+	}
+	return false
+}
+
+// Check accepts exactly one value that every JSON reader would understand alike:
+// valid UTF-8, no key given twice, and no nesting past MaxDepth.
+func Check(input []byte) error {
+	r := NewReader(input)
+	defer r.Close()
+	for {
+		if _, err := r.ReadToken(); err != nil {
+			return explain(err)
+		}
+		if r.StackDepth() > MaxDepth {
+			return fmt.Errorf("nested more than %d levels deep", MaxDepth)
+		}
+		if r.StackDepth() == 0 {
+			return r.End()
+		}
+	}
+}
+
+func explain(err error) error {
+	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
+	switch {
+	case errors.Is(err, io.EOF):
+		return errors.New("there is no JSON value")
+	case !ok:
+		return err
+	case errors.Is(err, jsontext.ErrDuplicateName):
+		return fmt.Errorf("the key %.100q is given twice", syntax.JSONPointer.LastToken())
+	}
+	return fmt.Errorf("%w at byte %d", syntax.Err, syntax.ByteOffset)
+}

@@ -1,0 +1,58 @@
+package rawjson
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/goccy/go-json/jsontext"
+)
+
+// Lenient accepts repeated keys and invalid UTF-8, as most JSON readers do.
+var Lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+
+// Reader is a pooled decoder that reads its input in place: the values that it
+// returns are slices of the input, and stay valid after Close.
+type Reader struct {
+	jsontext.Decoder
+	input bytes.Buffer
+}
+
+var readers = sync.Pool{New: func() any { return new(Reader) }}
+
+// NewReader starts reading input.
+func NewReader(input []byte, options ...jsontext.Options) *Reader {
+	r := readers.Get().(*Reader)
+	r.input = *bytes.NewBuffer(input)
+	r.Reset(&r.input, options...)
+	return r
+}
+
+// enter starts reading just inside an object or array.
+func enter(container []byte) *Reader {
+	r := NewReader(container, Lenient...)
+	_, _ = r.ReadToken() // A failure shows at the next read.
+	return r
+}
+
+// Name reads the next member's name, unquoted.
+func (r *Reader) Name() ([]byte, error) {
+	name, err := r.ReadValue()
+	return unquote(name), err
+}
+
+// End fails if anything but space is left.
+func (r *Reader) End() error {
+	if _, err := r.ReadToken(); !errors.Is(err, io.EOF) {
+		return errors.New("more text follows the JSON value")
+	}
+	return nil
+}
+
+// Close returns the reader to the pool.
+func (r *Reader) Close() {
+	r.input = bytes.Buffer{}
+	r.Reset(&r.input) // A pooled reader must not keep a large input alive.
+	readers.Put(r)
+}

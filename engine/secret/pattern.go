@@ -1,0 +1,116 @@
+package secret
+
+import (
+	"bytes"
+	"fmt"
+	"html"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// pattern finds a secret however an upstream escaped its punctuation when it
+// echoed it: in a URL, in JSON or in HTML. No encoder escapes ASCII letters and
+// digits, which are called plain here.
+type pattern struct {
+	secret    string
+	spellings map[rune][][]byte
+}
+
+func newPattern(secret string) pattern {
+	p := pattern{secret: secret, spellings: map[rune][][]byte{}}
+	for _, r := range secret {
+		if !isPlain(r) && p.spellings[r] == nil {
+			p.spellings[r] = spellings(r)
+		}
+	}
+	return p
+}
+
+// spellings lists the ways to write r. Where one is a prefix of another, the
+// longer comes first.
+func spellings(r rune) [][]byte {
+	var percent, unicode strings.Builder
+	for _, b := range []byte(string(r)) {
+		fmt.Fprintf(&percent, "%%%02x", b)
+	}
+	for _, unit := range utf16.AppendRune(nil, r) {
+		fmt.Fprintf(&unicode, `\u%04x`, unit)
+	}
+	forms := []string{
+		strings.ReplaceAll(percent.String(), "%", "%25"), percent.String(),
+		`\` + unicode.String(), unicode.String(),
+		`\\\` + string(r), `\` + string(r), strings.Trim(strconv.Quote(string(r)), `"`),
+		fmt.Sprintf("&#%d;", r), fmt.Sprintf("&#x%x;", r), html.EscapeString(string(r)),
+		string(r),
+	}
+	switch r {
+	case ' ':
+		forms = append(forms, "+")
+	case '"':
+		forms = append(forms, "&quot;")
+	}
+	spelled := make([][]byte, len(forms))
+	for i, form := range forms {
+		spelled[i] = []byte(form)
+	}
+	return spelled
+}
+
+// match returns how many leading bytes of data spell the secret, or 0.
+func (p *pattern) match(data []byte) int {
+	if len(data) < len(p.secret) {
+		return 0
+	}
+	if data[0] == p.secret[0] && string(data[:len(p.secret)]) == p.secret {
+		return len(p.secret)
+	}
+	at := 0
+	for _, r := range p.secret {
+		width := p.matchRune(data[at:], r)
+		if width == 0 {
+			return 0
+		}
+		at += width
+	}
+	return at
+}
+
+func (p *pattern) matchRune(data []byte, r rune) int {
+	switch {
+	case len(data) == 0:
+		return 0
+	case isPlain(rune(data[0])):
+		if rune(data[0]) == r {
+			return 1
+		}
+		return 0
+	}
+	for _, spelling := range p.spellings[r] {
+		if len(data) >= len(spelling) && bytes.EqualFold(data[:len(spelling)], spelling) {
+			return len(spelling)
+		}
+	}
+	return 0
+}
+
+// longestPlainRun returns the longest part of the secret that reads the same in
+// every spelling. Data without it needs no closer look.
+func longestPlainRun(secret string) string {
+	longest, start := "", 0
+	for i := 0; i <= len(secret); i++ {
+		if i < len(secret) && isPlain(rune(secret[i])) {
+			continue
+		}
+		if i-start > len(longest) {
+			longest = secret[start:i]
+		}
+		start = i + 1
+	}
+	return longest
+}
+
+func isPlain(r rune) bool {
+	return r < utf8.RuneSelf && ('a' <= r|0x20 && r|0x20 <= 'z' || '0' <= r && r <= '9')
+}

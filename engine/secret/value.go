@@ -1,0 +1,101 @@
+// Package secret reads credentials at call time, and keeps them out of whatever
+// goes back to a caller.
+package secret
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
+)
+
+// Providers are the sources that live beyond the process's own environment and
+// files. A nil one makes its sources fail.
+type Providers struct {
+	// Vault returns one of the deployment's secrets.
+	Vault func(name string) (string, error)
+	// OAuth returns a current access token, other than the one given as rejected.
+	OAuth func(ctx context.Context, client, rejected string) (string, error)
+}
+
+// Resolved is a value, and the source that yielded it.
+type Resolved struct {
+	Text   string
+	Source *beaverv1.Source
+}
+
+// Resolve returns the first non-empty value in the chain. Its error names the
+// sources that were tried, and never a value.
+func (p Providers) Resolve(ctx context.Context, chain *beaverv1.Value) (Resolved, error) {
+	var reasons []string
+	for _, source := range chain.GetSources() {
+		text, err := p.read(ctx, source)
+		if err == nil {
+			return Resolved{Text: text, Source: source}, nil
+		}
+		reasons = append(reasons, err.Error())
+	}
+	if len(reasons) == 0 {
+		return Resolved{}, errors.New("it has no source")
+	}
+	return Resolved{}, errors.New(strings.Join(reasons, "; "))
+}
+
+// Renew replaces a value that an upstream rejected. It reports false when the
+// value's source has no other to give.
+func (p Providers) Renew(ctx context.Context, rejected Resolved) (Resolved, bool) {
+	client := rejected.Source.GetOauth2()
+	if client == "" {
+		return rejected, false
+	}
+	text, err := p.OAuth(ctx, client, rejected.Text)
+	if err != nil || text == rejected.Text {
+		return rejected, false
+	}
+	return Resolved{Text: text, Source: rejected.Source}, true
+}
+
+func (p Providers) read(ctx context.Context, source *beaverv1.Source) (text string, err error) {
+	var kind, name string
+	switch from := source.GetFrom().(type) {
+	case *beaverv1.Source_Literal:
+		kind, text = "literal", from.Literal
+	case *beaverv1.Source_Env:
+		kind, name = "environment variable", from.Env
+		text = strings.TrimSpace(os.Getenv(name))
+	case *beaverv1.Source_File:
+		kind, name = "file", from.File
+		text, err = readFile(name)
+	case *beaverv1.Source_Vault:
+		kind, name = "vault secret", from.Vault
+		err = errors.New("this process has no vault")
+		if p.Vault != nil {
+			text, err = p.Vault(name)
+		}
+	case *beaverv1.Source_Oauth2:
+		kind, name = "OAuth client", from.Oauth2
+		err = errors.New("it cannot be used here")
+		if p.OAuth != nil {
+			text, err = p.OAuth(ctx, name, "")
+		}
+	}
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("%s %s: %w", kind, name, err)
+	case text == "":
+		return "", fmt.Errorf("%s %s is unset or empty", kind, name)
+	}
+	return text, nil
+}
+
+func readFile(path string) (string, error) {
+	content, err := os.ReadFile(path)
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return "", failed.Err
+	}
+	return strings.TrimSpace(strings.TrimPrefix(string(content), "\uFEFF")), err
+}

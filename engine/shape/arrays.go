@@ -1,0 +1,120 @@
+package shape
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/goccy/go-json/jsontext"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
+)
+
+const (
+	// maxReported is how many arrays coverage names.
+	maxReported = 64
+	// maxPathBytes keeps a reply with huge keys from swelling its own coverage.
+	maxPathBytes = 256
+)
+
+// walkArrays validates one JSON value. For each array that is reached through
+// objects alone it calls visit, which must read the array's elements.
+func walkArrays(value []byte, visit func(r *rawjson.Reader, path []byte) error, options ...jsontext.Options) error {
+	r := rawjson.NewReader(value, options...)
+	defer r.Close()
+	path := make([]byte, 0, 64)
+	if rawjson.Kind(value) == '[' {
+		path = append(path, "result"...)
+	}
+	if err := walkValue(r, path, visit); err != nil {
+		return err
+	}
+	return r.End()
+}
+
+func walkValue(r *rawjson.Reader, path []byte, visit func(*rawjson.Reader, []byte) error) error {
+	kind := r.PeekKind()
+	if _, err := r.ReadToken(); err != nil || kind != '[' && kind != '{' {
+		return err
+	}
+	if kind == '[' {
+		if err := visit(r, path); err != nil {
+			return err
+		}
+	} else if r.StackDepth() > 1 {
+		path = append(path, '.')
+	}
+	for kind == '{' && r.PeekKind() != '}' {
+		name, err := r.Name()
+		if err != nil {
+			return err
+		}
+		if err := walkValue(r, append(path, name...), visit); err != nil {
+			return err
+		}
+	}
+	_, err := r.ReadToken()
+	return err
+}
+
+// countArrays is the one pass that an ordinary reply gets. It validates the
+// value and returns coverage.items, or nil when there is no array.
+func countArrays(value []byte, options ...jsontext.Options) ([]byte, error) {
+	var found report
+	err := walkArrays(value, func(r *rawjson.Reader, path []byte) error {
+		length := 0
+		for ; r.PeekKind() != ']'; length++ {
+			if _, err := r.ReadValue(); err != nil {
+				return err
+			}
+		}
+		found.add(path, portion{Total: length})
+		return nil
+	}, options...)
+	if err != nil {
+		return nil, err
+	}
+	return found.object(func(dst []byte, p portion) []byte { return strconv.AppendInt(dst, int64(p.Total), 10) }), nil
+}
+
+// report lists arrays in document order or, when there are too many, the longest
+// of them first.
+type report struct {
+	arrays     []reported
+	overflowed bool
+}
+
+type reported struct {
+	path string
+	portion
+}
+
+func (r *report) add(path []byte, p portion) {
+	if len(path) > maxPathBytes || r.overflowed && p.Total <= r.arrays[maxReported-1].Total {
+		return
+	}
+	if r.arrays = append(r.arrays, reported{string(path), p}); len(r.arrays) == 2*maxReported {
+		r.keepLongest()
+	}
+}
+
+func (r *report) keepLongest() {
+	slices.SortStableFunc(r.arrays, func(a, b reported) int { return b.Total - a.Total })
+	r.arrays, r.overflowed = r.arrays[:maxReported], true
+}
+
+func (r *report) object(appendValue func([]byte, portion) []byte) []byte {
+	if len(r.arrays) == 0 {
+		return nil
+	}
+	if len(r.arrays) > maxReported {
+		r.keepLongest()
+	}
+	object := append(make([]byte, 0, 64), '{')
+	for i, array := range r.arrays {
+		// {"a.b":[]} and {"a":{"b":[]}} have one path.
+		if !slices.ContainsFunc(r.arrays[:i], func(earlier reported) bool { return earlier.path == array.path }) {
+			object = appendValue(rawjson.AppendName(object, array.path), array.portion)
+		}
+	}
+	return append(object, '}')
+}
