@@ -1,0 +1,51 @@
+package main
+
+import (
+	"fmt"
+	"log/slog"
+	"net"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/mcp-beaver/mcp-beaver/cmd/internal/cli"
+	"github.com/mcp-beaver/mcp-beaver/dataplane"
+	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
+)
+
+// workerFlags are shared by every command that answers calls.
+type workerFlags struct {
+	address string
+	timeout time.Duration
+	config  dataplane.Config
+}
+
+func (f *workerFlags) register(flags *pflag.FlagSet) {
+	c := &f.config
+	flags.StringVar(&f.address, "http", "127.0.0.1:8080", "`address` to answer calls on")
+	flags.DurationVar(&f.timeout, "request-timeout", pipeline.DefaultCallTimeout, "time limit of one call; 0 turns it off")
+	flags.StringArrayVar(&c.AllowedOrigins, "allow-origin", nil, "web `origin` whose pages may call; repeatable")
+	flags.StringArrayVar(&c.AllowedHosts, "allow-host", nil, "another `name` that a loopback listener answers to; repeatable")
+	flags.BoolVar(&c.OpenAdmin, "open-admin", false, "let peers beyond loopback reach /admin")
+	flags.Int64Var(&c.MaxAPIBytes, "max-api-bytes", dataplane.DefaultMaxAPIBytes, "largest request body on /api")
+	flags.Int64Var(&c.MaxMCPBytes, "max-mcp-bytes", dataplane.DefaultMaxMCPBytes, "largest request body on /mcp and /sse")
+	flags.Int64Var(&c.MaxReplyBytes, "max-reply-bytes", pipeline.DefaultMaxReplyBytes, "largest upstream reply, after decompression")
+	flags.Int64Var(&c.MaxBytesInFlight, "max-bytes-in-flight", 0, "reply bytes held at once (default 256 MiB, less under a small memory limit)")
+}
+
+// open listens, and returns the configuration for the worker that will answer.
+func (f *workerFlags) open(log *slog.Logger) (dataplane.Config, net.Listener, error) {
+	c := f.config
+	if f.timeout < 0 || min(c.MaxAPIBytes, c.MaxMCPBytes, c.MaxReplyBytes) <= 0 || c.MaxBytesInFlight < 0 {
+		return c, nil, fmt.Errorf("--request-timeout cannot be negative, and each --max-... limit must be above zero")
+	}
+	c.Log, c.Version, c.CallTimeout = log, cli.Version, f.timeout
+	if f.timeout == 0 {
+		c.CallTimeout = -1
+	}
+	listener, err := net.Listen("tcp", f.address)
+	if err != nil {
+		return c, nil, fmt.Errorf("%w; --http chooses another address", err)
+	}
+	return c, listener, nil
+}

@@ -1,0 +1,69 @@
+package dataplane
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/goccy/go-json/jsontext"
+
+	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/wire"
+	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
+	"github.com/mcp-beaver/mcp-beaver/engine/call"
+	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
+	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
+)
+
+// statusClientClosed is nginx's code. Only logs ever see it.
+const statusClientClosed = 499
+
+var failureStatus = map[call.Kind]int{
+	call.BadArguments:      http.StatusBadRequest,
+	call.Refused:           http.StatusForbidden,
+	call.NeedsConfirmation: http.StatusPreconditionRequired,
+	call.RateLimited:       http.StatusTooManyRequests,
+	call.UpstreamFailed:    http.StatusBadGateway,
+	call.Unavailable:       http.StatusServiceUnavailable,
+	call.Overloaded:        http.StatusServiceUnavailable,
+	call.TimedOut:          http.StatusGatewayTimeout,
+	call.Cancelled:         statusClientClosed,
+	call.Internal:          http.StatusInternalServerError,
+}
+
+// serveAPI calls a tool with the body as its arguments, and answers with the same
+// CallToolResult as MCP does.
+func (w *Worker) serveAPI(out http.ResponseWriter, r *http.Request, server *Server, tool, caller string) {
+	if !wire.AllowMethod(out, r, http.MethodPost) {
+		return
+	}
+	if server.endpoint.Tool(tool) == nil {
+		wire.WriteError(out, http.StatusNotFound, fmt.Sprintf("this server has no tool named %.100q", tool))
+		return
+	}
+	body, problem := wire.ReadJSON(out, r, w.config.MaxAPIBytes)
+	if problem != nil {
+		wire.WriteError(out, problem.Status, problem.Message)
+		return
+	}
+	// A copy, because the transport may still be sending part of it after the call.
+	arguments := jsontext.Value(wire.Trim(body.Bytes)).Clone()
+	body.Release()
+	if arguments.Kind() != '{' || !arguments.IsValid(rawjson.Lenient...) {
+		message := "the body must be one JSON object"
+		if err := rawjson.Check(arguments); err != nil {
+			message += ": " + err.Error()
+		}
+		wire.WriteError(out, http.StatusBadRequest, message)
+		return
+	}
+
+	result := server.endpoint.Call(r.Context(), &pipeline.Request{Tool: tool, Arguments: arguments, Header: r.Header, Caller: caller})
+	defer result.Release()
+	status := http.StatusOK
+	if result.Failure != nil {
+		status = failureStatus[result.Failure.Kind]
+	}
+	reply := buffer.Get(result.Size())
+	defer reply.Release()
+	reply.Bytes = append(result.AppendMembers(append(reply.Bytes, '{')), '}')
+	wire.WriteJSON(out, status, reply.Bytes)
+}

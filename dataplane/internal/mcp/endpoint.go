@@ -1,0 +1,131 @@
+package mcp
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/goccy/go-json/jsontext"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
+)
+
+const preamble = "An operator has approved exactly these tools, and anything else is refused. " +
+	"Read before you write. A tool's annotations are hints, not guarantees."
+
+// Endpoint is one revision of a server as MCP clients see it, with every answer
+// that does not depend on the request already encoded.
+type Endpoint struct {
+	*pipeline.Server
+
+	serverInfo   implementation
+	serverMeta   members
+	cacheFields  members
+	instructions string
+
+	tools, resources, prompts members
+	contents                  map[string]members
+	promptsByName             map[string]*beaverv1.Prompt
+	hasApps                   bool
+
+	// superseded closes once successor is final.
+	superseded chan struct{}
+	successor  *Endpoint
+}
+
+// EndpointOptions say how an Endpoint presents itself.
+type EndpointOptions struct {
+	Version string
+	// ListTTL is how long a client may keep a list.
+	ListTTL time.Duration
+	// Public is set when callers are not authenticated.
+	Public bool
+}
+
+type implementation struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	Icons   []icon `json:"icons,omitzero"`
+}
+
+type icon struct {
+	Src      string   `json:"src"`
+	MimeType string   `json:"mimeType,omitzero"`
+	Sizes    []string `json:"sizes,omitempty"`
+}
+
+// NewEndpoint encodes a server's lists.
+func NewEndpoint(server *pipeline.Server, o EndpointOptions) (*Endpoint, error) {
+	policy := server.Policy
+	e := &Endpoint{
+		Server:       server,
+		serverInfo:   implementation{Name: server.Name, Version: o.Version},
+		instructions: preamble,
+		superseded:   make(chan struct{}),
+	}
+	if own := policy.GetInstructions(); own != "" {
+		e.instructions += "\n\n" + own
+	}
+	// Every modern result repeats this, so it goes without the icons, which may be large.
+	e.serverMeta = membersOf(serverMeta{e.serverInfo})
+	for _, i := range policy.GetIcons() {
+		e.serverInfo.Icons = append(e.serverInfo.Icons, icon{i.GetSrc(), i.GetMimeType(), i.GetSizes()})
+	}
+	scope := "private"
+	if o.Public {
+		scope = "public"
+	}
+	e.cacheFields = fmt.Appendf(nil, `"ttlMs":%d,"cacheScope":%q`, o.ListTTL.Milliseconds(), scope)
+	e.listResources()
+	e.listPrompts()
+	return e, e.listTools()
+}
+
+type serverMeta struct {
+	ServerInfo implementation `json:"io.modelcontextprotocol/serverInfo"`
+}
+
+// Supersede moves open streams to the next revision, or ends them if it is nil.
+func (e *Endpoint) Supersede(next *Endpoint) {
+	e.successor = next
+	close(e.superseded)
+}
+
+type serverCapabilities struct {
+	Tools      *listCapability `json:"tools"`
+	Prompts    *listCapability `json:"prompts,omitzero"`
+	Resources  *listCapability `json:"resources,omitzero"`
+	Extensions jsontext.Value  `json:"extensions,omitzero"`
+}
+
+type listCapability struct {
+	ListChanged bool `json:"listChanged"`
+}
+
+func (e *Endpoint) capabilities() serverCapabilities {
+	offered := &listCapability{ListChanged: true}
+	c := serverCapabilities{Tools: offered}
+	if len(e.promptsByName) > 0 {
+		c.Prompts = offered
+	}
+	if len(e.contents) > 0 {
+		c.Resources = offered
+	}
+	if e.hasApps {
+		c.Extensions = jsontext.Value(`{"io.modelcontextprotocol/ui":{}}`)
+	}
+	return c
+}
+
+// latest returns the newest revision, or nil if the server has been removed.
+func (e *Endpoint) latest() *Endpoint {
+	for e != nil {
+		select {
+		case <-e.superseded:
+			e = e.successor
+		default:
+			return e
+		}
+	}
+	return nil
+}

@@ -1,0 +1,60 @@
+package mcp
+
+import (
+	"encoding/base64"
+	"slices"
+	"strings"
+)
+
+// negotiate works out which era a Streamable HTTP message belongs to, and holds a
+// modern one to the rules about its _meta and the headers that mirror its body.
+func (p *peer) negotiate(headerVersion string, m *message) *rpcError {
+	meta := m.Params.Meta
+	if meta.ProtocolVersion == "" && (headerVersion == "" || slices.Contains(legacyVersions, headerVersion)) {
+		return nil
+	}
+	p.modern, p.session, p.elicits = true, "", meta.Capabilities.elicitsForms()
+	switch {
+	case meta.ProtocolVersion != "" && meta.ProtocolVersion != headerVersion:
+		return mismatch("MCP-Protocol-Version")
+	case headerVersion != modernVersion:
+		return unsupported(headerVersion)
+	case !m.isRequest():
+		return nil
+	case meta.ProtocolVersion == "" || meta.Capabilities == nil:
+		return errorf(codeInvalidParams,
+			"params._meta needs io.modelcontextprotocol/protocolVersion and io.modelcontextprotocol/clientCapabilities")
+	case !p.mirrors("Mcp-Method", m.Method):
+		return mismatch("Mcp-Method")
+	case (m.Method == "tools/call" || m.Method == "prompts/get") && !p.mirrors("Mcp-Name", m.Params.Name),
+		m.Method == "resources/read" && !p.mirrors("Mcp-Name", m.Params.URI):
+		return mismatch("Mcp-Name")
+	}
+	return nil
+}
+
+// mirrors reports whether the header is given once, with the body's value.
+func (p *peer) mirrors(header, want string) bool {
+	values := p.header[header]
+	if len(values) != 1 {
+		return false
+	}
+	if wrapped, ok := strings.CutPrefix(values[0], "=?base64?"); ok && strings.HasSuffix(wrapped, "?=") {
+		decoded, err := base64.StdEncoding.DecodeString(strings.TrimSuffix(wrapped, "?="))
+		return err == nil && string(decoded) == want
+	}
+	return values[0] == want
+}
+
+func mismatch(header string) *rpcError {
+	return errorf(codeHeaderMismatch, "the %s header is missing, or differs from the body", header)
+}
+
+func unsupported(requested string) *rpcError {
+	err := errorf(codeUnsupportedVersion, "protocol version %.40q is not supported in this form", requested)
+	err.Data = encode(struct {
+		Supported []string `json:"supported"`
+		Requested string   `json:"requested"`
+	}{supportedVersions, requested})
+	return err
+}

@@ -1,0 +1,100 @@
+package mcp
+
+import (
+	"github.com/goccy/go-json/jsontext"
+	json "github.com/goccy/go-json/v2"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
+	"github.com/mcp-beaver/mcp-beaver/engine/call"
+	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
+)
+
+// members is the inside of a JSON object. Results are joined from such pieces,
+// most of which were encoded when the policy was loaded.
+type members []byte
+
+// membersOf encodes a struct of ours, which cannot fail.
+func membersOf(value any) members {
+	object := encode(value)
+	return object[1 : len(object)-1]
+}
+
+func encode(value any) []byte {
+	encoded, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		panic(err)
+	}
+	return encoded
+}
+
+// response answers a request with an error, or else with a result.
+type response struct {
+	err *rpcError
+
+	result members
+	// cacheable results carry the fields that say who may keep them, and for how long.
+	cacheable bool
+	tool      *call.Result
+	// asks marks a result that is a question.
+	asks bool
+	// meta replaces a modern result's usual _meta.
+	meta members
+}
+
+func failure(code int, format string, args ...any) response {
+	return response{err: errorf(code, format, args...)}
+}
+
+// render encodes the response. The caller releases the buffer, and then the response.
+func (r *response) render(p *peer, id []byte) *buffer.Buffer {
+	size := 512 + len(id) + len(r.result) + len(p.endpoint.serverMeta)
+	if r.tool != nil {
+		size += r.tool.Size()
+	}
+	out := buffer.Get(size)
+	out.Bytes = r.appendTo(out.Bytes, p, id)
+	return out
+}
+
+func (r *response) appendTo(dst []byte, p *peer, id []byte) []byte {
+	if id == nil {
+		id = []byte("null")
+	}
+	dst = append(append(dst, `{"jsonrpc":"2.0","id":`...), id...)
+	if r.err != nil {
+		return append(append(append(dst, `,"error":`...), encode(r.err)...), '}')
+	}
+	dst = append(append(dst, `,"result":{`...), r.result...)
+	if r.tool != nil {
+		dst = r.tool.AppendMembers(dst)
+	}
+	if r.cacheable {
+		dst = append(rawjson.AppendComma(dst), p.endpoint.cacheFields...)
+	}
+	if p.modern {
+		resultType := `"resultType":"complete","_meta":{`
+		if r.asks {
+			resultType = `"resultType":"input_required","_meta":{`
+		}
+		meta := r.meta
+		if meta == nil {
+			meta = p.endpoint.serverMeta
+		}
+		dst = append(append(append(rawjson.AppendComma(dst), resultType...), meta...), '}')
+	}
+	return append(dst, "}}"...)
+}
+
+func (r *response) release() {
+	if r.tool != nil {
+		r.tool.Release()
+	}
+}
+
+// outgoing is a notification, or a request to the client.
+type outgoing[Params any] struct {
+	JSONRPC string `json:"jsonrpc"`
+	ID      string `json:"id,omitzero"`
+	Method  string `json:"method"`
+	Params  Params `json:"params"`
+}

@@ -1,0 +1,100 @@
+package mcp
+
+import (
+	"context"
+	"net/http"
+	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/wire"
+)
+
+// maxSessionRequests is how many requests one session may have unanswered. A POST
+// returns before its request has run, so nothing else would bound them.
+const maxSessionRequests = 256
+
+// session is the open GET of the HTTP+SSE transport. Messages arrive in separate
+// POSTs, each authenticated and routed like any request, and are answered here.
+type session struct {
+	// ctx ends with the stream, and takes the session's calls with it.
+	ctx      context.Context
+	stream   *wire.Stream
+	elicits  atomic.Bool
+	requests *semaphore.Weighted
+}
+
+// ServeSSE answers a request of the HTTP+SSE transport of revision 2024-11-05.
+func (h *Handler) ServeSSE(w http.ResponseWriter, r *http.Request, e *Endpoint, caller string) {
+	p := &peer{endpoint: e, caller: caller, header: r.Header}
+	switch {
+	case !wire.AllowMethod(w, r, http.MethodGet, http.MethodPost):
+	case r.Method == http.MethodGet:
+		h.openSession(w, r, p)
+	default:
+		h.postToSession(w, r, p)
+	}
+}
+
+func (h *Handler) openSession(w http.ResponseWriter, r *http.Request, p *peer) {
+	p.session, p.stream = h.relay.NewID(), wire.NewStream(w)
+	defer p.stream.Close()
+	s := &session{ctx: r.Context(), stream: p.stream, requests: semaphore.NewWeighted(maxSessionRequests)}
+	defer h.sessions.add(p.scope(nil), s)()
+
+	if p.stream.Event("endpoint", []byte(r.URL.EscapedPath()+"?sessionid="+p.session)) == nil {
+		h.watch(s.ctx, p, everything, subscriptionMeta{})
+	}
+	_ = s.requests.Acquire(s.ctx, maxSessionRequests) // Let running calls answer, unless the client has gone.
+}
+
+func (h *Handler) postToSession(w http.ResponseWriter, r *http.Request, p *peer) {
+	body, problem := wire.ReadJSON(w, r, h.maxBody)
+	if problem != nil {
+		writeProblem(w, p, problem)
+		return
+	}
+	defer body.Release()
+	p.session = r.URL.Query().Get("sessionid")
+	s, open := h.sessions.get(p.scope(nil))
+	if !open {
+		if !h.relay.Forward(w, r, body.Bytes, p.session) {
+			writeProblem(w, p, &wire.Problem{Status: http.StatusNotFound, Message: "there is no such session; open the stream again"})
+		}
+		return
+	}
+	m, err := parse(wire.Trim(body.Bytes))
+	if err != nil {
+		wire.WriteJSON(w, http.StatusBadRequest, (&response{err: err}).appendTo(nil, p, m.ID))
+		return
+	}
+	if m.Method == "initialize" {
+		s.elicits.Store(m.Params.Capabilities.elicitsForms())
+	}
+	p.stream, p.elicits = s.stream, s.elicits.Load()
+	if !m.isRequest() {
+		h.dispatch(s.ctx, p, m) // A late answer to a question is not worth an error.
+		w.WriteHeader(http.StatusAccepted)
+		return
+	}
+	if !s.requests.TryAcquire(1) {
+		writeProblem(w, p, &wire.Problem{Status: http.StatusServiceUnavailable, Message: "the session is closing, or has too many requests running"})
+		return
+	}
+	// Both before the 202, which frees the client to cancel and our caller to let go.
+	ctx, done := h.cancellable(s.ctx, p, m)
+	p.endpoint.Hold()
+	go func() {
+		defer s.requests.Release(1)
+		defer p.endpoint.Release()
+		defer done()
+		answer := h.dispatch(ctx, p, m)
+		defer answer.release()
+		if ctx.Err() == nil { // A cancelled request gets no response.
+			out := answer.render(p, m.ID)
+			defer out.Release()
+			_ = s.stream.Event("message", out.Bytes) // A client that has gone cannot be told.
+		}
+	}()
+	w.WriteHeader(http.StatusAccepted)
+}

@@ -1,0 +1,149 @@
+package mcp
+
+import (
+	"context"
+	"crypto/rand"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-json/jsontext"
+
+	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/wire"
+	"github.com/mcp-beaver/mcp-beaver/engine/call"
+	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
+)
+
+const (
+	// maxBatch is how many messages one request of revision 2025-03-26 may hold.
+	maxBatch = 64
+
+	// elicitingSession starts the only session ids that we issue. Such an id just
+	// remembers that the client can elicit, so any worker can read it, and forging
+	// one gains nothing that a handshake would not.
+	elicitingSession = "elicit-"
+)
+
+// ServeStreamable answers a request of the Streamable HTTP transport.
+func (h *Handler) ServeStreamable(w http.ResponseWriter, r *http.Request, e *Endpoint, caller string) {
+	p := &peer{endpoint: e, caller: caller, header: r.Header, stream: wire.NewStream(w)}
+	version := headerValue(r.Header, "Mcp-Protocol-Version")
+	if r.Method == http.MethodGet && version != modernVersion && strings.Contains(r.Header.Get("Accept"), "text/event-stream") {
+		if p.stream.Ping() == nil {
+			h.watch(r.Context(), p, everything, subscriptionMeta{})
+		}
+		return
+	}
+	if !wire.AllowMethod(w, r, http.MethodPost) {
+		return
+	}
+	body, problem := wire.ReadJSON(w, r, h.maxBody)
+	if problem != nil {
+		writeProblem(w, p, problem)
+		return
+	}
+	if session := headerValue(r.Header, "Mcp-Session-Id"); strings.HasPrefix(session, elicitingSession) {
+		p.session, p.elicits = session, true
+	}
+	input := wire.Trim(body.Bytes)
+	if rawjson.Kind(input) == '[' && jsontext.Value(input).IsValid(rawjson.Lenient...) {
+		defer body.Release()
+		h.serveBatch(r.Context(), w, p, version, input)
+		return
+	}
+	m, err := parse(input)
+	relayed := err == nil && m.isResponse() && h.relay.Forward(w, r, body.Bytes, rawjson.Text(m.ID))
+	if body.Release(); relayed {
+		return
+	}
+	if err != nil {
+		p.modern = version == modernVersion
+	} else if err = p.negotiate(version, m); err == nil {
+		h.serveMessage(r.Context(), w, p, m)
+		return
+	}
+	respond(w, p, m.ID, &response{err: err})
+}
+
+func (h *Handler) serveMessage(ctx context.Context, w http.ResponseWriter, p *peer, m *message) {
+	if m.Method == "initialize" && !p.modern && m.Params.Capabilities.elicitsForms() {
+		w.Header().Set("Mcp-Session-Id", elicitingSession+rand.Text())
+	}
+	ctx, done := h.cancellable(ctx, p, m)
+	defer done()
+	if answer := h.dispatch(ctx, p, m); answer != nil {
+		respond(w, p, m.ID, answer)
+	} else {
+		w.WriteHeader(http.StatusAccepted)
+	}
+}
+
+// respond sends plain JSON, unless something has been streamed ahead of the response.
+func respond(w http.ResponseWriter, p *peer, id []byte, answer *response) {
+	defer answer.release()
+	out := answer.render(p, id)
+	defer out.Release()
+	switch {
+	case p.stream.Started():
+		_ = p.stream.Event("message", out.Bytes) // A client that has gone cannot be told.
+	case answer.err != nil:
+		wire.WriteJSON(w, answer.err.status(p.modern), out.Bytes)
+	case answer.tool != nil && answer.tool.Failure != nil && answer.tool.Failure.Kind == call.Overloaded:
+		wire.WriteJSON(w, http.StatusServiceUnavailable, out.Bytes)
+	default:
+		wire.WriteJSON(w, http.StatusOK, out.Bytes)
+	}
+}
+
+func writeProblem(w http.ResponseWriter, p *peer, problem *wire.Problem) {
+	answer := failure(codeInvalidRequest, "%s", problem.Message)
+	wire.WriteJSON(w, problem.Status, answer.appendTo(nil, p, nil))
+}
+
+// serveBatch answers one message at a time, so that a batch holds no more memory
+// than a single call.
+func (h *Handler) serveBatch(ctx context.Context, w http.ResponseWriter, p *peer, version string, input []byte) {
+	batch := slices.Collect(rawjson.Elements(input))
+	switch {
+	case version > "2025-03-26":
+		respond(w, p, nil, new(failure(codeInvalidRequest, "batches ended with revision 2025-03-26")))
+		return
+	case len(batch) == 0 || len(batch) > maxBatch:
+		respond(w, p, nil, new(failure(codeInvalidRequest, "a batch holds 1 to %d messages", maxBatch)))
+		return
+	}
+	p.elicits = false // The reply is not a stream.
+	separator := []byte("[")
+	for _, element := range batch {
+		m, err := parse(element)
+		answer := &response{err: err}
+		if err == nil {
+			answer = h.dispatch(ctx, p, m)
+		}
+		if answer == nil {
+			continue
+		}
+		if separator[0] == '[' {
+			wire.StartJSON(w, http.StatusOK)
+		}
+		part := answer.appendTo(separator, p, m.ID)
+		failed := wire.Write(w, part)
+		answer.release()
+		if separator = []byte(","); failed != nil {
+			return
+		}
+	}
+	if separator[0] == '[' {
+		w.WriteHeader(http.StatusAccepted)
+		return
+	}
+	_ = wire.Write(w, []byte("]")) // A client that has gone cannot be told.
+}
+
+// headerValue is Header.Get for a name that is already canonical.
+func headerValue(header http.Header, name string) string {
+	if values := header[name]; len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}

@@ -1,0 +1,106 @@
+// Package wire reads and writes the HTTP bodies of every route.
+package wire
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
+	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
+)
+
+// writeTimeout is how long a client may take over one reply or event. One that
+// stalls would otherwise hold the reply's memory for ever.
+const writeTimeout = 30 * time.Second
+
+// trustedLength is how much memory a Content-Length can claim before the bytes arrive.
+const trustedLength = 64 << 10
+
+var (
+	jsonType = []string{"application/json"}
+	noStore  = []string{"no-store"}
+	noSniff  = []string{"nosniff"}
+)
+
+// Problem is a request that cannot be read.
+type Problem struct {
+	Status  int
+	Message string
+}
+
+// ReadJSON returns the body of a request that says it is JSON. The caller releases it.
+func ReadJSON(w http.ResponseWriter, r *http.Request, limit int64) (*buffer.Buffer, *Problem) {
+	mediaType, _, _ := strings.Cut(r.Header.Get("Content-Type"), ";")
+	if !strings.EqualFold(strings.TrimSpace(mediaType), "application/json") {
+		return nil, &Problem{http.StatusUnsupportedMediaType, "the Content-Type must be application/json"}
+	}
+	if r.ContentLength > limit {
+		return nil, tooLarge(limit)
+	}
+	body := buffer.Get(int(min(r.ContentLength, trustedLength)) + bytes.MinRead)
+	read := bytes.NewBuffer(body.Bytes)
+	_, err := read.ReadFrom(http.MaxBytesReader(w, r.Body, limit))
+	if body.Bytes = read.Bytes(); err == nil {
+		return body, nil
+	}
+	body.Release()
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return nil, tooLarge(limit)
+	}
+	return nil, &Problem{http.StatusBadRequest, "the request body broke off"}
+}
+
+func tooLarge(limit int64) *Problem {
+	return &Problem{http.StatusRequestEntityTooLarge, fmt.Sprintf("the request body is over the limit of %d bytes", limit)}
+}
+
+// Trim removes what an editor or a shell puts around a JSON value.
+func Trim(body []byte) []byte {
+	return bytes.Trim(bytes.TrimPrefix(body, []byte("\uFEFF")), " \t\r\n")
+}
+
+// WriteJSON sends a whole reply.
+func WriteJSON(w http.ResponseWriter, status int, body []byte) {
+	w.Header()["Content-Length"] = []string{strconv.Itoa(len(body))}
+	StartJSON(w, status)
+	_ = Write(w, body) // A client that has gone cannot be told.
+}
+
+// StartJSON sends the headers of a reply that Write goes on with.
+func StartJSON(w http.ResponseWriter, status int) {
+	header := w.Header()
+	header["Content-Type"], header["Cache-Control"], header["X-Content-Type-Options"] = jsonType, noStore, noSniff
+	if status == http.StatusServiceUnavailable {
+		header.Set("Retry-After", "1")
+	}
+	w.WriteHeader(status)
+}
+
+// Write sends part of a reply, within writeTimeout.
+func Write(w http.ResponseWriter, part []byte) error {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout)) // Not every writer has deadlines.
+	_, err := w.Write(part)
+	return err
+}
+
+// WriteError sends {"error": message}.
+func WriteError(w http.ResponseWriter, status int, message string) {
+	WriteJSON(w, status, append(rawjson.AppendString([]byte(`{"error":`), message), '}'))
+}
+
+// AllowMethod reports whether the request has one of the methods, and answers it if not.
+func AllowMethod(w http.ResponseWriter, r *http.Request, methods ...string) bool {
+	for _, method := range methods {
+		if r.Method == method {
+			return true
+		}
+	}
+	w.Header().Set("Allow", strings.Join(methods, ", "))
+	WriteError(w, http.StatusMethodNotAllowed, "this route takes "+strings.Join(methods, " or "))
+	return false
+}

@@ -1,0 +1,130 @@
+// Package dataplane is the worker: it serves compiled policies over HTTP. It
+// keeps nothing on disk, and nothing that a later request needs.
+package dataplane
+
+import (
+	"cmp"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/mcp"
+	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
+	"github.com/mcp-beaver/mcp-beaver/engine/token"
+)
+
+// The default limits on request bodies.
+const (
+	DefaultMaxAPIBytes = 1 << 20
+	DefaultMaxMCPBytes = 4 << 20
+)
+
+const defaultListTTL = time.Minute
+
+// Config configures a Worker. The zero value has the defaults.
+type Config struct {
+	pipeline.Options
+	MaxAPIBytes, MaxMCPBytes int64
+	// ListTTL is how long clients may keep a list.
+	ListTTL time.Duration
+
+	// AllowedOrigins are the web origins whose pages may call the worker.
+	AllowedOrigins []string
+	// AllowedHosts are names, beside loopback ones, that a loopback listener answers to.
+	AllowedHosts []string
+	// OpenAdmin lets peers that are not on loopback reach /admin.
+	OpenAdmin bool
+	// Reload, when set, is what POST /admin/reload does.
+	Reload func() error
+}
+
+// Worker is an http.Handler for any number of servers.
+type Worker struct {
+	config  Config
+	runtime *pipeline.Runtime
+	mcp     *mcp.Handler
+
+	state    atomic.Pointer[State]
+	swapping sync.Mutex
+	draining atomic.Bool
+	// exposed is set when the listener is not confined to loopback.
+	exposed atomic.Bool
+}
+
+// Definition is one revision of a server.
+type Definition struct {
+	pipeline.Definition
+	// SpecPath is the path of the policy's file, if it is on this machine.
+	SpecPath string
+	// Public servers take calls without a token.
+	Public bool
+}
+
+// Server is a Definition that is ready to serve.
+type Server struct {
+	definition Definition
+	endpoint   *mcp.Endpoint
+}
+
+// Caller is the holder of a token.
+type Caller struct {
+	ID string
+	// Server is the one server that the token opens.
+	Server string
+	// Expires is zero for a token that does not expire.
+	Expires time.Time
+}
+
+// State is everything that a worker serves. A request sees one State throughout.
+type State struct {
+	Servers map[string]*Server
+	// Root names the server that is also mounted at /.
+	Root    string
+	Callers map[token.Hash]Caller
+}
+
+// New returns a Worker that is not ready until its first Swap.
+func New(config Config) *Worker {
+	runtime := pipeline.NewRuntime(config.Options)
+	config.Options = runtime.Options
+	config.MaxAPIBytes = cmp.Or(config.MaxAPIBytes, DefaultMaxAPIBytes)
+	config.MaxMCPBytes = cmp.Or(config.MaxMCPBytes, DefaultMaxMCPBytes)
+	config.ListTTL = cmp.Or(config.ListTTL, defaultListTTL)
+	return &Worker{config: config, runtime: runtime, mcp: mcp.NewHandler(config.Log, config.MaxMCPBytes, mcp.Alone{})}
+}
+
+// Load prepares a server for Swap, or says why this worker cannot enforce its policy.
+func (w *Worker) Load(d Definition) (*Server, error) {
+	loaded, err := w.runtime.Load(d.Definition)
+	if err != nil {
+		return nil, err
+	}
+	endpoint, err := mcp.NewEndpoint(loaded, mcp.EndpointOptions{Version: w.config.Version, ListTTL: w.config.ListTTL, Public: d.Public})
+	if err != nil {
+		loaded.Release()
+		return nil, err
+	}
+	return &Server{definition: d, endpoint: endpoint}, nil
+}
+
+// Swap replaces the state in one step, and keeps its maps. Calls under way finish
+// on the revision that they began with. A Server that leaves the state cannot come back.
+func (w *Worker) Swap(next State) {
+	w.swapping.Lock()
+	defer w.swapping.Unlock()
+	previous := w.state.Swap(&next)
+	if previous == nil {
+		return
+	}
+	for name, old := range previous.Servers {
+		switch successor := next.Servers[name]; successor {
+		case old:
+			continue
+		case nil:
+			old.endpoint.Supersede(nil)
+		default:
+			old.endpoint.Supersede(successor.endpoint)
+		}
+		old.endpoint.Release()
+	}
+}
