@@ -21,6 +21,175 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type BodyFormat int32
+
+const (
+	// JSON.
+	BodyFormat_BODY_FORMAT_UNSPECIFIED BodyFormat = 0
+	// An object, as application/x-www-form-urlencoded.
+	BodyFormat_BODY_FORMAT_FORM BodyFormat = 1
+	// An object, as multipart/form-data.
+	BodyFormat_BODY_FORMAT_MULTIPART BodyFormat = 2
+	// A string, as it is.
+	BodyFormat_BODY_FORMAT_TEXT BodyFormat = 3
+	// A file's content. A file is an object with `text` or `base64`, and perhaps
+	// `filename` and `content_type`.
+	BodyFormat_BODY_FORMAT_FILE BodyFormat = 4
+)
+
+// Enum value maps for BodyFormat.
+var (
+	BodyFormat_name = map[int32]string{
+		0: "BODY_FORMAT_UNSPECIFIED",
+		1: "BODY_FORMAT_FORM",
+		2: "BODY_FORMAT_MULTIPART",
+		3: "BODY_FORMAT_TEXT",
+		4: "BODY_FORMAT_FILE",
+	}
+	BodyFormat_value = map[string]int32{
+		"BODY_FORMAT_UNSPECIFIED": 0,
+		"BODY_FORMAT_FORM":        1,
+		"BODY_FORMAT_MULTIPART":   2,
+		"BODY_FORMAT_TEXT":        3,
+		"BODY_FORMAT_FILE":        4,
+	}
+)
+
+func (x BodyFormat) Enum() *BodyFormat {
+	p := new(BodyFormat)
+	*p = x
+	return p
+}
+
+func (x BodyFormat) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (BodyFormat) Descriptor() protoreflect.EnumDescriptor {
+	return file_beaver_v1_http_proto_enumTypes[0].Descriptor()
+}
+
+func (BodyFormat) Type() protoreflect.EnumType {
+	return &file_beaver_v1_http_proto_enumTypes[0]
+}
+
+func (x BodyFormat) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use BodyFormat.Descriptor instead.
+func (BodyFormat) EnumDescriptor() ([]byte, []int) {
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{0}
+}
+
+type Layout int32
+
+const (
+	// An array repeats the name, and an object's members go under their own names.
+	// In a path or a header: a,b and k=v,l=w.
+	Layout_LAYOUT_UNSPECIFIED Layout = 0
+	// One value: a,b and k,v,l,w.
+	Layout_LAYOUT_JOINED Layout = 1
+	// name[]=a&name[]=b and name[k]=v, to any depth.
+	Layout_LAYOUT_BRACKETS Layout = 2
+	// The value's JSON text.
+	Layout_LAYOUT_JSON Layout = 3
+)
+
+// Enum value maps for Layout.
+var (
+	Layout_name = map[int32]string{
+		0: "LAYOUT_UNSPECIFIED",
+		1: "LAYOUT_JOINED",
+		2: "LAYOUT_BRACKETS",
+		3: "LAYOUT_JSON",
+	}
+	Layout_value = map[string]int32{
+		"LAYOUT_UNSPECIFIED": 0,
+		"LAYOUT_JOINED":      1,
+		"LAYOUT_BRACKETS":    2,
+		"LAYOUT_JSON":        3,
+	}
+)
+
+func (x Layout) Enum() *Layout {
+	p := new(Layout)
+	*p = x
+	return p
+}
+
+func (x Layout) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Layout) Descriptor() protoreflect.EnumDescriptor {
+	return file_beaver_v1_http_proto_enumTypes[1].Descriptor()
+}
+
+func (Layout) Type() protoreflect.EnumType {
+	return &file_beaver_v1_http_proto_enumTypes[1]
+}
+
+func (x Layout) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Layout.Descriptor instead.
+func (Layout) EnumDescriptor() ([]byte, []int) {
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{1}
+}
+
+type PathParameter_Prefix int32
+
+const (
+	PathParameter_PREFIX_UNSPECIFIED PathParameter_Prefix = 0
+	// .value
+	PathParameter_PREFIX_DOT PathParameter_Prefix = 1
+	// ;label=value
+	PathParameter_PREFIX_SEMICOLON PathParameter_Prefix = 2
+)
+
+// Enum value maps for PathParameter_Prefix.
+var (
+	PathParameter_Prefix_name = map[int32]string{
+		0: "PREFIX_UNSPECIFIED",
+		1: "PREFIX_DOT",
+		2: "PREFIX_SEMICOLON",
+	}
+	PathParameter_Prefix_value = map[string]int32{
+		"PREFIX_UNSPECIFIED": 0,
+		"PREFIX_DOT":         1,
+		"PREFIX_SEMICOLON":   2,
+	}
+)
+
+func (x PathParameter_Prefix) Enum() *PathParameter_Prefix {
+	p := new(PathParameter_Prefix)
+	*p = x
+	return p
+}
+
+func (x PathParameter_Prefix) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (PathParameter_Prefix) Descriptor() protoreflect.EnumDescriptor {
+	return file_beaver_v1_http_proto_enumTypes[2].Descriptor()
+}
+
+func (PathParameter_Prefix) Type() protoreflect.EnumType {
+	return &file_beaver_v1_http_proto_enumTypes[2]
+}
+
+func (x PathParameter_Prefix) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use PathParameter_Prefix.Descriptor instead.
+func (PathParameter_Prefix) EnumDescriptor() ([]byte, []int) {
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{6, 0}
+}
+
 // HttpUpstream is a REST API and the credentials that every request to it gets.
 type HttpUpstream struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -244,10 +413,25 @@ type HttpRequest struct {
 	Path string `protobuf:"bytes,3,opt,name=path,proto3" json:"path,omitempty"`
 	// Sorted by name.
 	Query []*QueryParameter `protobuf:"bytes,4,rep,name=query,proto3" json:"query,omitempty"`
-	// Sent as JSON. No body is sent when it is absent.
+	// Written as body_format says. No body is sent when it is absent.
 	Body *Expression `protobuf:"bytes,5,opt,name=body,proto3" json:"body,omitempty"`
 	// Treat a reply as text even if it is valid JSON.
-	RawResponse   bool `protobuf:"varint,6,opt,name=raw_response,json=rawResponse,proto3" json:"raw_response,omitempty"`
+	RawResponse bool `protobuf:"varint,6,opt,name=raw_response,json=rawResponse,proto3" json:"raw_response,omitempty"`
+	// Those of the path's parameters that are not plain text.
+	PathParameters []*PathParameter `protobuf:"bytes,7,rep,name=path_parameters,json=pathParameters,proto3" json:"path_parameters,omitempty"`
+	// Templates of other routes that `path` could be filled to spell. A call that
+	// would reach one of them is refused.
+	ExcludedPaths []string `protobuf:"bytes,8,rep,name=excluded_paths,json=excludedPaths,proto3" json:"excluded_paths,omitempty"`
+	// One that the upstream fixes, or uses for a credential, is never sent.
+	Headers    []*Parameter `protobuf:"bytes,9,rep,name=headers,proto3" json:"headers,omitempty"`
+	Cookies    []*Parameter `protobuf:"bytes,10,rep,name=cookies,proto3" json:"cookies,omitempty"`
+	BodyFormat BodyFormat   `protobuf:"varint,11,opt,name=body_format,json=bodyFormat,proto3,enum=beaver.v1.BodyFormat" json:"body_format,omitempty"`
+	// Replaces the format's usual media type.
+	ContentType string `protobuf:"bytes,12,opt,name=content_type,json=contentType,proto3" json:"content_type,omitempty"`
+	// How a form's members are written, where that is not the default.
+	FormFields []*FormField `protobuf:"bytes,13,rep,name=form_fields,json=formFields,proto3" json:"form_fields,omitempty"`
+	// A body that is sent must fit this, which is for rules that span arguments.
+	BodyRule      *Schema `protobuf:"bytes,14,opt,name=body_rule,json=bodyRule,proto3" json:"body_rule,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -324,18 +508,338 @@ func (x *HttpRequest) GetRawResponse() bool {
 	return false
 }
 
-type QueryParameter struct {
+func (x *HttpRequest) GetPathParameters() []*PathParameter {
+	if x != nil {
+		return x.PathParameters
+	}
+	return nil
+}
+
+func (x *HttpRequest) GetExcludedPaths() []string {
+	if x != nil {
+		return x.ExcludedPaths
+	}
+	return nil
+}
+
+func (x *HttpRequest) GetHeaders() []*Parameter {
+	if x != nil {
+		return x.Headers
+	}
+	return nil
+}
+
+func (x *HttpRequest) GetCookies() []*Parameter {
+	if x != nil {
+		return x.Cookies
+	}
+	return nil
+}
+
+func (x *HttpRequest) GetBodyFormat() BodyFormat {
+	if x != nil {
+		return x.BodyFormat
+	}
+	return BodyFormat_BODY_FORMAT_UNSPECIFIED
+}
+
+func (x *HttpRequest) GetContentType() string {
+	if x != nil {
+		return x.ContentType
+	}
+	return ""
+}
+
+func (x *HttpRequest) GetFormFields() []*FormField {
+	if x != nil {
+		return x.FormFields
+	}
+	return nil
+}
+
+func (x *HttpRequest) GetBodyRule() *Schema {
+	if x != nil {
+		return x.BodyRule
+	}
+	return nil
+}
+
+type FormField struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// An array repeats the name once for each element.
-	Value         *Expression `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	// Without one, a multipart body has a part for each element, and objects are JSON.
+	Style *Style `protobuf:"bytes,2,opt,name=style,proto3" json:"style,omitempty"`
+	// Of the field's parts in a multipart body.
+	ContentType string `protobuf:"bytes,3,opt,name=content_type,json=contentType,proto3" json:"content_type,omitempty"`
+	// The value is a file, or an array of files.
+	File          bool `protobuf:"varint,4,opt,name=file,proto3" json:"file,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FormField) Reset() {
+	*x = FormField{}
+	mi := &file_beaver_v1_http_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FormField) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FormField) ProtoMessage() {}
+
+func (x *FormField) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_http_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FormField.ProtoReflect.Descriptor instead.
+func (*FormField) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *FormField) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *FormField) GetStyle() *Style {
+	if x != nil {
+		return x.Style
+	}
+	return nil
+}
+
+func (x *FormField) GetContentType() string {
+	if x != nil {
+		return x.ContentType
+	}
+	return ""
+}
+
+func (x *FormField) GetFile() bool {
+	if x != nil {
+		return x.File
+	}
+	return false
+}
+
+// Style says how a value becomes text outside a JSON body. null is left out.
+type Style struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Layout Layout                 `protobuf:"varint,1,opt,name=layout,proto3,enum=beaver.v1.Layout" json:"layout,omitempty"`
+	// Between joined items. The default is a comma.
+	Separator string `protobuf:"bytes,2,opt,name=separator,proto3" json:"separator,omitempty"`
+	// In a query, do not escape the reserved characters that cannot end a value.
+	KeepReserved  bool `protobuf:"varint,3,opt,name=keep_reserved,json=keepReserved,proto3" json:"keep_reserved,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Style) Reset() {
+	*x = Style{}
+	mi := &file_beaver_v1_http_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Style) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Style) ProtoMessage() {}
+
+func (x *Style) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_http_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Style.ProtoReflect.Descriptor instead.
+func (*Style) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Style) GetLayout() Layout {
+	if x != nil {
+		return x.Layout
+	}
+	return Layout_LAYOUT_UNSPECIFIED
+}
+
+func (x *Style) GetSeparator() string {
+	if x != nil {
+		return x.Separator
+	}
+	return ""
+}
+
+func (x *Style) GetKeepReserved() bool {
+	if x != nil {
+		return x.KeepReserved
+	}
+	return false
+}
+
+type PathParameter struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Name   string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Style  *Style                 `protobuf:"bytes,2,opt,name=style,proto3" json:"style,omitempty"`
+	Prefix PathParameter_Prefix   `protobuf:"varint,3,opt,name=prefix,proto3,enum=beaver.v1.PathParameter_Prefix" json:"prefix,omitempty"`
+	// The name to write after a semicolon.
+	Label         string `protobuf:"bytes,4,opt,name=label,proto3" json:"label,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PathParameter) Reset() {
+	*x = PathParameter{}
+	mi := &file_beaver_v1_http_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PathParameter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PathParameter) ProtoMessage() {}
+
+func (x *PathParameter) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_http_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PathParameter.ProtoReflect.Descriptor instead.
+func (*PathParameter) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *PathParameter) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *PathParameter) GetStyle() *Style {
+	if x != nil {
+		return x.Style
+	}
+	return nil
+}
+
+func (x *PathParameter) GetPrefix() PathParameter_Prefix {
+	if x != nil {
+		return x.Prefix
+	}
+	return PathParameter_PREFIX_UNSPECIFIED
+}
+
+func (x *PathParameter) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
+}
+
+// Parameter is a header or a cookie. It is left out when its value is absent.
+type Parameter struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Value         *Expression            `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	Style         *Style                 `protobuf:"bytes,3,opt,name=style,proto3" json:"style,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Parameter) Reset() {
+	*x = Parameter{}
+	mi := &file_beaver_v1_http_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Parameter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Parameter) ProtoMessage() {}
+
+func (x *Parameter) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_http_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Parameter.ProtoReflect.Descriptor instead.
+func (*Parameter) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Parameter) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Parameter) GetValue() *Expression {
+	if x != nil {
+		return x.Value
+	}
+	return nil
+}
+
+func (x *Parameter) GetStyle() *Style {
+	if x != nil {
+		return x.Style
+	}
+	return nil
+}
+
+type QueryParameter struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Value         *Expression            `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	Style         *Style                 `protobuf:"bytes,3,opt,name=style,proto3" json:"style,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *QueryParameter) Reset() {
 	*x = QueryParameter{}
-	mi := &file_beaver_v1_http_proto_msgTypes[4]
+	mi := &file_beaver_v1_http_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -347,7 +851,7 @@ func (x *QueryParameter) String() string {
 func (*QueryParameter) ProtoMessage() {}
 
 func (x *QueryParameter) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_http_proto_msgTypes[4]
+	mi := &file_beaver_v1_http_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -360,7 +864,7 @@ func (x *QueryParameter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueryParameter.ProtoReflect.Descriptor instead.
 func (*QueryParameter) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_http_proto_rawDescGZIP(), []int{4}
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *QueryParameter) GetName() string {
@@ -373,6 +877,13 @@ func (x *QueryParameter) GetName() string {
 func (x *QueryParameter) GetValue() *Expression {
 	if x != nil {
 		return x.Value
+	}
+	return nil
+}
+
+func (x *QueryParameter) GetStyle() *Style {
+	if x != nil {
+		return x.Style
 	}
 	return nil
 }
@@ -394,7 +905,7 @@ type Expression struct {
 
 func (x *Expression) Reset() {
 	*x = Expression{}
-	mi := &file_beaver_v1_http_proto_msgTypes[5]
+	mi := &file_beaver_v1_http_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -406,7 +917,7 @@ func (x *Expression) String() string {
 func (*Expression) ProtoMessage() {}
 
 func (x *Expression) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_http_proto_msgTypes[5]
+	mi := &file_beaver_v1_http_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -419,7 +930,7 @@ func (x *Expression) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expression.ProtoReflect.Descriptor instead.
 func (*Expression) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_http_proto_rawDescGZIP(), []int{5}
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Expression) GetKind() isExpression_Kind {
@@ -503,7 +1014,7 @@ type ArgumentPath struct {
 
 func (x *ArgumentPath) Reset() {
 	*x = ArgumentPath{}
-	mi := &file_beaver_v1_http_proto_msgTypes[6]
+	mi := &file_beaver_v1_http_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -515,7 +1026,7 @@ func (x *ArgumentPath) String() string {
 func (*ArgumentPath) ProtoMessage() {}
 
 func (x *ArgumentPath) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_http_proto_msgTypes[6]
+	mi := &file_beaver_v1_http_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -528,7 +1039,7 @@ func (x *ArgumentPath) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArgumentPath.ProtoReflect.Descriptor instead.
 func (*ArgumentPath) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_http_proto_rawDescGZIP(), []int{6}
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ArgumentPath) GetKeys() []string {
@@ -550,7 +1061,7 @@ type ObjectExpression struct {
 
 func (x *ObjectExpression) Reset() {
 	*x = ObjectExpression{}
-	mi := &file_beaver_v1_http_proto_msgTypes[7]
+	mi := &file_beaver_v1_http_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -562,7 +1073,7 @@ func (x *ObjectExpression) String() string {
 func (*ObjectExpression) ProtoMessage() {}
 
 func (x *ObjectExpression) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_http_proto_msgTypes[7]
+	mi := &file_beaver_v1_http_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -575,7 +1086,7 @@ func (x *ObjectExpression) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectExpression.ProtoReflect.Descriptor instead.
 func (*ObjectExpression) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_http_proto_rawDescGZIP(), []int{7}
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ObjectExpression) GetMembers() []*Member {
@@ -602,7 +1113,7 @@ type Member struct {
 
 func (x *Member) Reset() {
 	*x = Member{}
-	mi := &file_beaver_v1_http_proto_msgTypes[8]
+	mi := &file_beaver_v1_http_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -614,7 +1125,7 @@ func (x *Member) String() string {
 func (*Member) ProtoMessage() {}
 
 func (x *Member) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_http_proto_msgTypes[8]
+	mi := &file_beaver_v1_http_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -627,7 +1138,7 @@ func (x *Member) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Member.ProtoReflect.Descriptor instead.
 func (*Member) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_http_proto_rawDescGZIP(), []int{8}
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Member) GetName() string {
@@ -654,7 +1165,7 @@ type TextExpression struct {
 
 func (x *TextExpression) Reset() {
 	*x = TextExpression{}
-	mi := &file_beaver_v1_http_proto_msgTypes[9]
+	mi := &file_beaver_v1_http_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -666,7 +1177,7 @@ func (x *TextExpression) String() string {
 func (*TextExpression) ProtoMessage() {}
 
 func (x *TextExpression) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_http_proto_msgTypes[9]
+	mi := &file_beaver_v1_http_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -679,7 +1190,7 @@ func (x *TextExpression) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TextExpression.ProtoReflect.Descriptor instead.
 func (*TextExpression) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_http_proto_rawDescGZIP(), []int{9}
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *TextExpression) GetParts() []*Expression {
@@ -693,7 +1204,7 @@ var File_beaver_v1_http_proto protoreflect.FileDescriptor
 
 const file_beaver_v1_http_proto_rawDesc = "" +
 	"\n" +
-	"\x14beaver/v1/http.proto\x12\tbeaver.v1\x1a\x15beaver/v1/value.proto\"\xa6\x01\n" +
+	"\x14beaver/v1/http.proto\x12\tbeaver.v1\x1a\x16beaver/v1/schema.proto\x1a\x15beaver/v1/value.proto\"\xa6\x01\n" +
 	"\fHttpUpstream\x12+\n" +
 	"\bbase_url\x18\x01 \x01(\v2\x10.beaver.v1.ValueR\abaseUrl\x120\n" +
 	"\aheaders\x18\x02 \x03(\v2\x16.beaver.v1.FixedHeaderR\aheaders\x127\n" +
@@ -707,17 +1218,52 @@ const file_beaver_v1_http_proto_rawDesc = "" +
 	"\x05query\x18\x02 \x01(\tH\x00R\x05query\x12\x16\n" +
 	"\x06prefix\x18\x03 \x01(\tR\x06prefix\x12&\n" +
 	"\x05value\x18\x04 \x01(\v2\x10.beaver.v1.ValueR\x05valueB\v\n" +
-	"\tplacement\"\xd4\x01\n" +
+	"\tplacement\"\xe0\x04\n" +
 	"\vHttpRequest\x12\x1a\n" +
 	"\bupstream\x18\x01 \x01(\tR\bupstream\x12\x16\n" +
 	"\x06method\x18\x02 \x01(\tR\x06method\x12\x12\n" +
 	"\x04path\x18\x03 \x01(\tR\x04path\x12/\n" +
 	"\x05query\x18\x04 \x03(\v2\x19.beaver.v1.QueryParameterR\x05query\x12)\n" +
 	"\x04body\x18\x05 \x01(\v2\x15.beaver.v1.ExpressionR\x04body\x12!\n" +
-	"\fraw_response\x18\x06 \x01(\bR\vrawResponse\"Q\n" +
+	"\fraw_response\x18\x06 \x01(\bR\vrawResponse\x12A\n" +
+	"\x0fpath_parameters\x18\a \x03(\v2\x18.beaver.v1.PathParameterR\x0epathParameters\x12%\n" +
+	"\x0eexcluded_paths\x18\b \x03(\tR\rexcludedPaths\x12.\n" +
+	"\aheaders\x18\t \x03(\v2\x14.beaver.v1.ParameterR\aheaders\x12.\n" +
+	"\acookies\x18\n" +
+	" \x03(\v2\x14.beaver.v1.ParameterR\acookies\x126\n" +
+	"\vbody_format\x18\v \x01(\x0e2\x15.beaver.v1.BodyFormatR\n" +
+	"bodyFormat\x12!\n" +
+	"\fcontent_type\x18\f \x01(\tR\vcontentType\x125\n" +
+	"\vform_fields\x18\r \x03(\v2\x14.beaver.v1.FormFieldR\n" +
+	"formFields\x12.\n" +
+	"\tbody_rule\x18\x0e \x01(\v2\x11.beaver.v1.SchemaR\bbodyRule\"~\n" +
+	"\tFormField\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12&\n" +
+	"\x05style\x18\x02 \x01(\v2\x10.beaver.v1.StyleR\x05style\x12!\n" +
+	"\fcontent_type\x18\x03 \x01(\tR\vcontentType\x12\x12\n" +
+	"\x04file\x18\x04 \x01(\bR\x04file\"u\n" +
+	"\x05Style\x12)\n" +
+	"\x06layout\x18\x01 \x01(\x0e2\x11.beaver.v1.LayoutR\x06layout\x12\x1c\n" +
+	"\tseparator\x18\x02 \x01(\tR\tseparator\x12#\n" +
+	"\rkeep_reserved\x18\x03 \x01(\bR\fkeepReserved\"\xe2\x01\n" +
+	"\rPathParameter\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12&\n" +
+	"\x05style\x18\x02 \x01(\v2\x10.beaver.v1.StyleR\x05style\x127\n" +
+	"\x06prefix\x18\x03 \x01(\x0e2\x1f.beaver.v1.PathParameter.PrefixR\x06prefix\x12\x14\n" +
+	"\x05label\x18\x04 \x01(\tR\x05label\"F\n" +
+	"\x06Prefix\x12\x16\n" +
+	"\x12PREFIX_UNSPECIFIED\x10\x00\x12\x0e\n" +
+	"\n" +
+	"PREFIX_DOT\x10\x01\x12\x14\n" +
+	"\x10PREFIX_SEMICOLON\x10\x02\"t\n" +
+	"\tParameter\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12+\n" +
+	"\x05value\x18\x02 \x01(\v2\x15.beaver.v1.ExpressionR\x05value\x12&\n" +
+	"\x05style\x18\x03 \x01(\v2\x10.beaver.v1.StyleR\x05style\"y\n" +
 	"\x0eQueryParameter\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12+\n" +
-	"\x05value\x18\x02 \x01(\v2\x15.beaver.v1.ExpressionR\x05value\"\xda\x01\n" +
+	"\x05value\x18\x02 \x01(\v2\x15.beaver.v1.ExpressionR\x05value\x12&\n" +
+	"\x05style\x18\x03 \x01(\v2\x10.beaver.v1.StyleR\x05style\"\xda\x01\n" +
 	"\n" +
 	"Expression\x125\n" +
 	"\bargument\x18\x01 \x01(\v2\x17.beaver.v1.ArgumentPathH\x00R\bargument\x12%\n" +
@@ -734,7 +1280,19 @@ const file_beaver_v1_http_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12+\n" +
 	"\x05value\x18\x02 \x01(\v2\x15.beaver.v1.ExpressionR\x05value\"=\n" +
 	"\x0eTextExpression\x12+\n" +
-	"\x05parts\x18\x01 \x03(\v2\x15.beaver.v1.ExpressionR\x05partsB;Z9github.com/mcp-beaver/mcp-beaver/proto/beaver/v1;beaverv1b\x06proto3"
+	"\x05parts\x18\x01 \x03(\v2\x15.beaver.v1.ExpressionR\x05parts*\x86\x01\n" +
+	"\n" +
+	"BodyFormat\x12\x1b\n" +
+	"\x17BODY_FORMAT_UNSPECIFIED\x10\x00\x12\x14\n" +
+	"\x10BODY_FORMAT_FORM\x10\x01\x12\x19\n" +
+	"\x15BODY_FORMAT_MULTIPART\x10\x02\x12\x14\n" +
+	"\x10BODY_FORMAT_TEXT\x10\x03\x12\x14\n" +
+	"\x10BODY_FORMAT_FILE\x10\x04*Y\n" +
+	"\x06Layout\x12\x16\n" +
+	"\x12LAYOUT_UNSPECIFIED\x10\x00\x12\x11\n" +
+	"\rLAYOUT_JOINED\x10\x01\x12\x13\n" +
+	"\x0fLAYOUT_BRACKETS\x10\x02\x12\x0f\n" +
+	"\vLAYOUT_JSON\x10\x03B;Z9github.com/mcp-beaver/mcp-beaver/proto/beaver/v1;beaverv1b\x06proto3"
 
 var (
 	file_beaver_v1_http_proto_rawDescOnce sync.Once
@@ -748,39 +1306,61 @@ func file_beaver_v1_http_proto_rawDescGZIP() []byte {
 	return file_beaver_v1_http_proto_rawDescData
 }
 
-var file_beaver_v1_http_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_beaver_v1_http_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_beaver_v1_http_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_beaver_v1_http_proto_goTypes = []any{
-	(*HttpUpstream)(nil),     // 0: beaver.v1.HttpUpstream
-	(*FixedHeader)(nil),      // 1: beaver.v1.FixedHeader
-	(*Credential)(nil),       // 2: beaver.v1.Credential
-	(*HttpRequest)(nil),      // 3: beaver.v1.HttpRequest
-	(*QueryParameter)(nil),   // 4: beaver.v1.QueryParameter
-	(*Expression)(nil),       // 5: beaver.v1.Expression
-	(*ArgumentPath)(nil),     // 6: beaver.v1.ArgumentPath
-	(*ObjectExpression)(nil), // 7: beaver.v1.ObjectExpression
-	(*Member)(nil),           // 8: beaver.v1.Member
-	(*TextExpression)(nil),   // 9: beaver.v1.TextExpression
-	(*Value)(nil),            // 10: beaver.v1.Value
+	(BodyFormat)(0),           // 0: beaver.v1.BodyFormat
+	(Layout)(0),               // 1: beaver.v1.Layout
+	(PathParameter_Prefix)(0), // 2: beaver.v1.PathParameter.Prefix
+	(*HttpUpstream)(nil),      // 3: beaver.v1.HttpUpstream
+	(*FixedHeader)(nil),       // 4: beaver.v1.FixedHeader
+	(*Credential)(nil),        // 5: beaver.v1.Credential
+	(*HttpRequest)(nil),       // 6: beaver.v1.HttpRequest
+	(*FormField)(nil),         // 7: beaver.v1.FormField
+	(*Style)(nil),             // 8: beaver.v1.Style
+	(*PathParameter)(nil),     // 9: beaver.v1.PathParameter
+	(*Parameter)(nil),         // 10: beaver.v1.Parameter
+	(*QueryParameter)(nil),    // 11: beaver.v1.QueryParameter
+	(*Expression)(nil),        // 12: beaver.v1.Expression
+	(*ArgumentPath)(nil),      // 13: beaver.v1.ArgumentPath
+	(*ObjectExpression)(nil),  // 14: beaver.v1.ObjectExpression
+	(*Member)(nil),            // 15: beaver.v1.Member
+	(*TextExpression)(nil),    // 16: beaver.v1.TextExpression
+	(*Value)(nil),             // 17: beaver.v1.Value
+	(*Schema)(nil),            // 18: beaver.v1.Schema
 }
 var file_beaver_v1_http_proto_depIdxs = []int32{
-	10, // 0: beaver.v1.HttpUpstream.base_url:type_name -> beaver.v1.Value
-	1,  // 1: beaver.v1.HttpUpstream.headers:type_name -> beaver.v1.FixedHeader
-	2,  // 2: beaver.v1.HttpUpstream.credentials:type_name -> beaver.v1.Credential
-	10, // 3: beaver.v1.Credential.value:type_name -> beaver.v1.Value
-	4,  // 4: beaver.v1.HttpRequest.query:type_name -> beaver.v1.QueryParameter
-	5,  // 5: beaver.v1.HttpRequest.body:type_name -> beaver.v1.Expression
-	5,  // 6: beaver.v1.QueryParameter.value:type_name -> beaver.v1.Expression
-	6,  // 7: beaver.v1.Expression.argument:type_name -> beaver.v1.ArgumentPath
-	7,  // 8: beaver.v1.Expression.object:type_name -> beaver.v1.ObjectExpression
-	9,  // 9: beaver.v1.Expression.text:type_name -> beaver.v1.TextExpression
-	8,  // 10: beaver.v1.ObjectExpression.members:type_name -> beaver.v1.Member
-	5,  // 11: beaver.v1.Member.value:type_name -> beaver.v1.Expression
-	5,  // 12: beaver.v1.TextExpression.parts:type_name -> beaver.v1.Expression
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	17, // 0: beaver.v1.HttpUpstream.base_url:type_name -> beaver.v1.Value
+	4,  // 1: beaver.v1.HttpUpstream.headers:type_name -> beaver.v1.FixedHeader
+	5,  // 2: beaver.v1.HttpUpstream.credentials:type_name -> beaver.v1.Credential
+	17, // 3: beaver.v1.Credential.value:type_name -> beaver.v1.Value
+	11, // 4: beaver.v1.HttpRequest.query:type_name -> beaver.v1.QueryParameter
+	12, // 5: beaver.v1.HttpRequest.body:type_name -> beaver.v1.Expression
+	9,  // 6: beaver.v1.HttpRequest.path_parameters:type_name -> beaver.v1.PathParameter
+	10, // 7: beaver.v1.HttpRequest.headers:type_name -> beaver.v1.Parameter
+	10, // 8: beaver.v1.HttpRequest.cookies:type_name -> beaver.v1.Parameter
+	0,  // 9: beaver.v1.HttpRequest.body_format:type_name -> beaver.v1.BodyFormat
+	7,  // 10: beaver.v1.HttpRequest.form_fields:type_name -> beaver.v1.FormField
+	18, // 11: beaver.v1.HttpRequest.body_rule:type_name -> beaver.v1.Schema
+	8,  // 12: beaver.v1.FormField.style:type_name -> beaver.v1.Style
+	1,  // 13: beaver.v1.Style.layout:type_name -> beaver.v1.Layout
+	8,  // 14: beaver.v1.PathParameter.style:type_name -> beaver.v1.Style
+	2,  // 15: beaver.v1.PathParameter.prefix:type_name -> beaver.v1.PathParameter.Prefix
+	12, // 16: beaver.v1.Parameter.value:type_name -> beaver.v1.Expression
+	8,  // 17: beaver.v1.Parameter.style:type_name -> beaver.v1.Style
+	12, // 18: beaver.v1.QueryParameter.value:type_name -> beaver.v1.Expression
+	8,  // 19: beaver.v1.QueryParameter.style:type_name -> beaver.v1.Style
+	13, // 20: beaver.v1.Expression.argument:type_name -> beaver.v1.ArgumentPath
+	14, // 21: beaver.v1.Expression.object:type_name -> beaver.v1.ObjectExpression
+	16, // 22: beaver.v1.Expression.text:type_name -> beaver.v1.TextExpression
+	15, // 23: beaver.v1.ObjectExpression.members:type_name -> beaver.v1.Member
+	12, // 24: beaver.v1.Member.value:type_name -> beaver.v1.Expression
+	12, // 25: beaver.v1.TextExpression.parts:type_name -> beaver.v1.Expression
+	26, // [26:26] is the sub-list for method output_type
+	26, // [26:26] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_beaver_v1_http_proto_init() }
@@ -788,12 +1368,13 @@ func file_beaver_v1_http_proto_init() {
 	if File_beaver_v1_http_proto != nil {
 		return
 	}
+	file_beaver_v1_schema_proto_init()
 	file_beaver_v1_value_proto_init()
 	file_beaver_v1_http_proto_msgTypes[2].OneofWrappers = []any{
 		(*Credential_Header)(nil),
 		(*Credential_Query)(nil),
 	}
-	file_beaver_v1_http_proto_msgTypes[5].OneofWrappers = []any{
+	file_beaver_v1_http_proto_msgTypes[9].OneofWrappers = []any{
 		(*Expression_Argument)(nil),
 		(*Expression_ConstantJson)(nil),
 		(*Expression_Object)(nil),
@@ -804,13 +1385,14 @@ func file_beaver_v1_http_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_beaver_v1_http_proto_rawDesc), len(file_beaver_v1_http_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   10,
+			NumEnums:      3,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_beaver_v1_http_proto_goTypes,
 		DependencyIndexes: file_beaver_v1_http_proto_depIdxs,
+		EnumInfos:         file_beaver_v1_http_proto_enumTypes,
 		MessageInfos:      file_beaver_v1_http_proto_msgTypes,
 	}.Build()
 	File_beaver_v1_http_proto = out.File

@@ -161,9 +161,47 @@ type Schema struct {
 	// A value may hold at most one property of each group.
 	Exclusive []*ExclusiveGroup `protobuf:"bytes,14,rep,name=exclusive,proto3" json:"exclusive,omitempty"`
 	// Published keywords that are not enforced.
-	Keywords      []*Keyword `protobuf:"bytes,15,rep,name=keywords,proto3" json:"keywords,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Keywords []*Keyword `protobuf:"bytes,15,rep,name=keywords,proto3" json:"keywords,omitempty"`
+	// null is a value, and is sent. Otherwise a null property counts as absent.
+	Nullable bool `protobuf:"varint,16,opt,name=nullable,proto3" json:"nullable,omitempty"`
+	// Numbers, as JSON number text.
+	ExclusiveMinimum string `protobuf:"bytes,17,opt,name=exclusive_minimum,json=exclusiveMinimum,proto3" json:"exclusive_minimum,omitempty"`
+	ExclusiveMaximum string `protobuf:"bytes,18,opt,name=exclusive_maximum,json=exclusiveMaximum,proto3" json:"exclusive_maximum,omitempty"`
+	MultipleOf       string `protobuf:"bytes,19,opt,name=multiple_of,json=multipleOf,proto3" json:"multiple_of,omitempty"`
+	// Strings. Lengths count characters.
+	MinLength *uint32 `protobuf:"varint,20,opt,name=min_length,json=minLength,proto3,oneof" json:"min_length,omitempty"`
+	MaxLength *uint32 `protobuf:"varint,21,opt,name=max_length,json=maxLength,proto3,oneof" json:"max_length,omitempty"`
+	// A regular expression that must match somewhere in the string.
+	Pattern string `protobuf:"bytes,22,opt,name=pattern,proto3" json:"pattern,omitempty"`
+	// The string holds bytes in base64. With max_length, it declares an upload.
+	Base64 bool `protobuf:"varint,23,opt,name=base64,proto3" json:"base64,omitempty"`
+	// Arrays. The first elements follow prefix_items instead of items.
+	UniqueItems bool      `protobuf:"varint,24,opt,name=unique_items,json=uniqueItems,proto3" json:"unique_items,omitempty"`
+	PrefixItems []*Schema `protobuf:"bytes,25,rep,name=prefix_items,json=prefixItems,proto3" json:"prefix_items,omitempty"`
+	// Objects.
+	MinProperties *uint32 `protobuf:"varint,26,opt,name=min_properties,json=minProperties,proto3,oneof" json:"min_properties,omitempty"`
+	MaxProperties *uint32 `protobuf:"varint,27,opt,name=max_properties,json=maxProperties,proto3,oneof" json:"max_properties,omitempty"`
+	// Every key must fit this.
+	Keys *Schema `protobuf:"bytes,28,opt,name=keys,proto3" json:"keys,omitempty"`
+	// Tried before entries, for keys that are not properties.
+	PatternEntries []*PatternEntries `protobuf:"bytes,29,rep,name=pattern_entries,json=patternEntries,proto3" json:"pattern_entries,omitempty"`
+	// The value must fit at least one, or exactly one, of these.
+	AnyOf []*Schema `protobuf:"bytes,30,rep,name=any_of,json=anyOf,proto3" json:"any_of,omitempty"`
+	OneOf []*Schema `protobuf:"bytes,31,rep,name=one_of,json=oneOf,proto3" json:"one_of,omitempty"`
+	// The value must also fit each of these. They convert nothing and are not
+	// published, so they can say what hosts would refuse to read.
+	AllOf []*Schema `protobuf:"bytes,32,rep,name=all_of,json=allOf,proto3" json:"all_of,omitempty"`
+	// The value must not fit this. It is not published.
+	Not *Schema `protobuf:"bytes,33,opt,name=not,proto3" json:"not,omitempty"`
+	// The name of one of the outermost schema's definitions, which the value must
+	// fit. Beside it, only type, nullable and description are set.
+	Ref string `protobuf:"bytes,34,opt,name=ref,proto3" json:"ref,omitempty"`
+	// On the outermost schema: those that contain themselves or are too large to repeat.
+	Definitions []*Definition `protobuf:"bytes,35,rep,name=definitions,proto3" json:"definitions,omitempty"`
+	// On the outermost schema: rules for keys anywhere within the arguments.
+	KeyRestrictions []*KeyRestriction `protobuf:"bytes,36,rep,name=key_restrictions,json=keyRestrictions,proto3" json:"key_restrictions,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Schema) Reset() {
@@ -301,6 +339,312 @@ func (x *Schema) GetKeywords() []*Keyword {
 	return nil
 }
 
+func (x *Schema) GetNullable() bool {
+	if x != nil {
+		return x.Nullable
+	}
+	return false
+}
+
+func (x *Schema) GetExclusiveMinimum() string {
+	if x != nil {
+		return x.ExclusiveMinimum
+	}
+	return ""
+}
+
+func (x *Schema) GetExclusiveMaximum() string {
+	if x != nil {
+		return x.ExclusiveMaximum
+	}
+	return ""
+}
+
+func (x *Schema) GetMultipleOf() string {
+	if x != nil {
+		return x.MultipleOf
+	}
+	return ""
+}
+
+func (x *Schema) GetMinLength() uint32 {
+	if x != nil && x.MinLength != nil {
+		return *x.MinLength
+	}
+	return 0
+}
+
+func (x *Schema) GetMaxLength() uint32 {
+	if x != nil && x.MaxLength != nil {
+		return *x.MaxLength
+	}
+	return 0
+}
+
+func (x *Schema) GetPattern() string {
+	if x != nil {
+		return x.Pattern
+	}
+	return ""
+}
+
+func (x *Schema) GetBase64() bool {
+	if x != nil {
+		return x.Base64
+	}
+	return false
+}
+
+func (x *Schema) GetUniqueItems() bool {
+	if x != nil {
+		return x.UniqueItems
+	}
+	return false
+}
+
+func (x *Schema) GetPrefixItems() []*Schema {
+	if x != nil {
+		return x.PrefixItems
+	}
+	return nil
+}
+
+func (x *Schema) GetMinProperties() uint32 {
+	if x != nil && x.MinProperties != nil {
+		return *x.MinProperties
+	}
+	return 0
+}
+
+func (x *Schema) GetMaxProperties() uint32 {
+	if x != nil && x.MaxProperties != nil {
+		return *x.MaxProperties
+	}
+	return 0
+}
+
+func (x *Schema) GetKeys() *Schema {
+	if x != nil {
+		return x.Keys
+	}
+	return nil
+}
+
+func (x *Schema) GetPatternEntries() []*PatternEntries {
+	if x != nil {
+		return x.PatternEntries
+	}
+	return nil
+}
+
+func (x *Schema) GetAnyOf() []*Schema {
+	if x != nil {
+		return x.AnyOf
+	}
+	return nil
+}
+
+func (x *Schema) GetOneOf() []*Schema {
+	if x != nil {
+		return x.OneOf
+	}
+	return nil
+}
+
+func (x *Schema) GetAllOf() []*Schema {
+	if x != nil {
+		return x.AllOf
+	}
+	return nil
+}
+
+func (x *Schema) GetNot() *Schema {
+	if x != nil {
+		return x.Not
+	}
+	return nil
+}
+
+func (x *Schema) GetRef() string {
+	if x != nil {
+		return x.Ref
+	}
+	return ""
+}
+
+func (x *Schema) GetDefinitions() []*Definition {
+	if x != nil {
+		return x.Definitions
+	}
+	return nil
+}
+
+func (x *Schema) GetKeyRestrictions() []*KeyRestriction {
+	if x != nil {
+		return x.KeyRestrictions
+	}
+	return nil
+}
+
+type PatternEntries struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	KeyPattern    string                 `protobuf:"bytes,1,opt,name=key_pattern,json=keyPattern,proto3" json:"key_pattern,omitempty"`
+	Schema        *Schema                `protobuf:"bytes,2,opt,name=schema,proto3" json:"schema,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PatternEntries) Reset() {
+	*x = PatternEntries{}
+	mi := &file_beaver_v1_schema_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PatternEntries) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PatternEntries) ProtoMessage() {}
+
+func (x *PatternEntries) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_schema_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PatternEntries.ProtoReflect.Descriptor instead.
+func (*PatternEntries) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_schema_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *PatternEntries) GetKeyPattern() string {
+	if x != nil {
+		return x.KeyPattern
+	}
+	return ""
+}
+
+func (x *PatternEntries) GetSchema() *Schema {
+	if x != nil {
+		return x.Schema
+	}
+	return nil
+}
+
+type Definition struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Schema        *Schema                `protobuf:"bytes,2,opt,name=schema,proto3" json:"schema,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Definition) Reset() {
+	*x = Definition{}
+	mi := &file_beaver_v1_schema_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Definition) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Definition) ProtoMessage() {}
+
+func (x *Definition) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_schema_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Definition.ProtoReflect.Descriptor instead.
+func (*Definition) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_schema_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Definition) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Definition) GetSchema() *Schema {
+	if x != nil {
+		return x.Schema
+	}
+	return nil
+}
+
+// KeyRestriction binds every object key of this name, in any case and at any
+// depth inside an argument, declared or not. Its value, or each element of an
+// array, must match one of the globs whole.
+type KeyRestriction struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Key           string                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Globs         []string               `protobuf:"bytes,2,rep,name=globs,proto3" json:"globs,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *KeyRestriction) Reset() {
+	*x = KeyRestriction{}
+	mi := &file_beaver_v1_schema_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *KeyRestriction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*KeyRestriction) ProtoMessage() {}
+
+func (x *KeyRestriction) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_schema_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use KeyRestriction.ProtoReflect.Descriptor instead.
+func (*KeyRestriction) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_schema_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *KeyRestriction) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *KeyRestriction) GetGlobs() []string {
+	if x != nil {
+		return x.Globs
+	}
+	return nil
+}
+
 type Property struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -312,7 +656,7 @@ type Property struct {
 
 func (x *Property) Reset() {
 	*x = Property{}
-	mi := &file_beaver_v1_schema_proto_msgTypes[1]
+	mi := &file_beaver_v1_schema_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -324,7 +668,7 @@ func (x *Property) String() string {
 func (*Property) ProtoMessage() {}
 
 func (x *Property) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_schema_proto_msgTypes[1]
+	mi := &file_beaver_v1_schema_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -337,7 +681,7 @@ func (x *Property) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Property.ProtoReflect.Descriptor instead.
 func (*Property) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_schema_proto_rawDescGZIP(), []int{1}
+	return file_beaver_v1_schema_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Property) GetName() string {
@@ -371,7 +715,7 @@ type Variant struct {
 
 func (x *Variant) Reset() {
 	*x = Variant{}
-	mi := &file_beaver_v1_schema_proto_msgTypes[2]
+	mi := &file_beaver_v1_schema_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -383,7 +727,7 @@ func (x *Variant) String() string {
 func (*Variant) ProtoMessage() {}
 
 func (x *Variant) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_schema_proto_msgTypes[2]
+	mi := &file_beaver_v1_schema_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -396,7 +740,7 @@ func (x *Variant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Variant.ProtoReflect.Descriptor instead.
 func (*Variant) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_schema_proto_rawDescGZIP(), []int{2}
+	return file_beaver_v1_schema_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Variant) GetTag() string {
@@ -424,7 +768,7 @@ type Case struct {
 
 func (x *Case) Reset() {
 	*x = Case{}
-	mi := &file_beaver_v1_schema_proto_msgTypes[3]
+	mi := &file_beaver_v1_schema_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -436,7 +780,7 @@ func (x *Case) String() string {
 func (*Case) ProtoMessage() {}
 
 func (x *Case) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_schema_proto_msgTypes[3]
+	mi := &file_beaver_v1_schema_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -449,7 +793,7 @@ func (x *Case) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Case.ProtoReflect.Descriptor instead.
 func (*Case) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_schema_proto_rawDescGZIP(), []int{3}
+	return file_beaver_v1_schema_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Case) GetLiteral() string {
@@ -475,7 +819,7 @@ type ExclusiveGroup struct {
 
 func (x *ExclusiveGroup) Reset() {
 	*x = ExclusiveGroup{}
-	mi := &file_beaver_v1_schema_proto_msgTypes[4]
+	mi := &file_beaver_v1_schema_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -487,7 +831,7 @@ func (x *ExclusiveGroup) String() string {
 func (*ExclusiveGroup) ProtoMessage() {}
 
 func (x *ExclusiveGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_schema_proto_msgTypes[4]
+	mi := &file_beaver_v1_schema_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -500,7 +844,7 @@ func (x *ExclusiveGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExclusiveGroup.ProtoReflect.Descriptor instead.
 func (*ExclusiveGroup) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_schema_proto_rawDescGZIP(), []int{4}
+	return file_beaver_v1_schema_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ExclusiveGroup) GetNames() []string {
@@ -520,7 +864,7 @@ type Keyword struct {
 
 func (x *Keyword) Reset() {
 	*x = Keyword{}
-	mi := &file_beaver_v1_schema_proto_msgTypes[5]
+	mi := &file_beaver_v1_schema_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -532,7 +876,7 @@ func (x *Keyword) String() string {
 func (*Keyword) ProtoMessage() {}
 
 func (x *Keyword) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_schema_proto_msgTypes[5]
+	mi := &file_beaver_v1_schema_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -545,7 +889,7 @@ func (x *Keyword) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Keyword.ProtoReflect.Descriptor instead.
 func (*Keyword) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_schema_proto_rawDescGZIP(), []int{5}
+	return file_beaver_v1_schema_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Keyword) GetName() string {
@@ -566,7 +910,7 @@ var File_beaver_v1_schema_proto protoreflect.FileDescriptor
 
 const file_beaver_v1_schema_proto_rawDesc = "" +
 	"\n" +
-	"\x16beaver/v1/schema.proto\x12\tbeaver.v1\"\xfc\x04\n" +
+	"\x16beaver/v1/schema.proto\x12\tbeaver.v1\"\xa1\f\n" +
 	"\x06Schema\x12#\n" +
 	"\x04type\x18\x01 \x01(\x0e2\x0f.beaver.v1.TypeR\x04type\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x1b\n" +
@@ -587,11 +931,50 @@ const file_beaver_v1_schema_proto_rawDesc = "" +
 	"\aentries\x18\f \x01(\v2\x11.beaver.v1.SchemaR\aentries\x12,\n" +
 	"\avariant\x18\r \x01(\v2\x12.beaver.v1.VariantR\avariant\x127\n" +
 	"\texclusive\x18\x0e \x03(\v2\x19.beaver.v1.ExclusiveGroupR\texclusive\x12.\n" +
-	"\bkeywords\x18\x0f \x03(\v2\x12.beaver.v1.KeywordR\bkeywordsB\f\n" +
+	"\bkeywords\x18\x0f \x03(\v2\x12.beaver.v1.KeywordR\bkeywords\x12\x1a\n" +
+	"\bnullable\x18\x10 \x01(\bR\bnullable\x12+\n" +
+	"\x11exclusive_minimum\x18\x11 \x01(\tR\x10exclusiveMinimum\x12+\n" +
+	"\x11exclusive_maximum\x18\x12 \x01(\tR\x10exclusiveMaximum\x12\x1f\n" +
+	"\vmultiple_of\x18\x13 \x01(\tR\n" +
+	"multipleOf\x12\"\n" +
+	"\n" +
+	"min_length\x18\x14 \x01(\rH\x02R\tminLength\x88\x01\x01\x12\"\n" +
+	"\n" +
+	"max_length\x18\x15 \x01(\rH\x03R\tmaxLength\x88\x01\x01\x12\x18\n" +
+	"\apattern\x18\x16 \x01(\tR\apattern\x12\x16\n" +
+	"\x06base64\x18\x17 \x01(\bR\x06base64\x12!\n" +
+	"\funique_items\x18\x18 \x01(\bR\vuniqueItems\x124\n" +
+	"\fprefix_items\x18\x19 \x03(\v2\x11.beaver.v1.SchemaR\vprefixItems\x12*\n" +
+	"\x0emin_properties\x18\x1a \x01(\rH\x04R\rminProperties\x88\x01\x01\x12*\n" +
+	"\x0emax_properties\x18\x1b \x01(\rH\x05R\rmaxProperties\x88\x01\x01\x12%\n" +
+	"\x04keys\x18\x1c \x01(\v2\x11.beaver.v1.SchemaR\x04keys\x12B\n" +
+	"\x0fpattern_entries\x18\x1d \x03(\v2\x19.beaver.v1.PatternEntriesR\x0epatternEntries\x12(\n" +
+	"\x06any_of\x18\x1e \x03(\v2\x11.beaver.v1.SchemaR\x05anyOf\x12(\n" +
+	"\x06one_of\x18\x1f \x03(\v2\x11.beaver.v1.SchemaR\x05oneOf\x12(\n" +
+	"\x06all_of\x18  \x03(\v2\x11.beaver.v1.SchemaR\x05allOf\x12#\n" +
+	"\x03not\x18! \x01(\v2\x11.beaver.v1.SchemaR\x03not\x12\x10\n" +
+	"\x03ref\x18\" \x01(\tR\x03ref\x127\n" +
+	"\vdefinitions\x18# \x03(\v2\x15.beaver.v1.DefinitionR\vdefinitions\x12D\n" +
+	"\x10key_restrictions\x18$ \x03(\v2\x19.beaver.v1.KeyRestrictionR\x0fkeyRestrictionsB\f\n" +
 	"\n" +
 	"_min_itemsB\f\n" +
 	"\n" +
-	"_max_items\"e\n" +
+	"_max_itemsB\r\n" +
+	"\v_min_lengthB\r\n" +
+	"\v_max_lengthB\x11\n" +
+	"\x0f_min_propertiesB\x11\n" +
+	"\x0f_max_properties\"\\\n" +
+	"\x0ePatternEntries\x12\x1f\n" +
+	"\vkey_pattern\x18\x01 \x01(\tR\n" +
+	"keyPattern\x12)\n" +
+	"\x06schema\x18\x02 \x01(\v2\x11.beaver.v1.SchemaR\x06schema\"K\n" +
+	"\n" +
+	"Definition\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
+	"\x06schema\x18\x02 \x01(\v2\x11.beaver.v1.SchemaR\x06schema\"8\n" +
+	"\x0eKeyRestriction\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05globs\x18\x02 \x03(\tR\x05globs\"e\n" +
 	"\bProperty\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\x06schema\x18\x02 \x01(\v2\x11.beaver.v1.SchemaR\x06schema\x12\x1a\n" +
@@ -637,34 +1020,48 @@ func file_beaver_v1_schema_proto_rawDescGZIP() []byte {
 }
 
 var file_beaver_v1_schema_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_beaver_v1_schema_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_beaver_v1_schema_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_beaver_v1_schema_proto_goTypes = []any{
 	(Type)(0),              // 0: beaver.v1.Type
 	(Undeclared)(0),        // 1: beaver.v1.Undeclared
 	(*Schema)(nil),         // 2: beaver.v1.Schema
-	(*Property)(nil),       // 3: beaver.v1.Property
-	(*Variant)(nil),        // 4: beaver.v1.Variant
-	(*Case)(nil),           // 5: beaver.v1.Case
-	(*ExclusiveGroup)(nil), // 6: beaver.v1.ExclusiveGroup
-	(*Keyword)(nil),        // 7: beaver.v1.Keyword
+	(*PatternEntries)(nil), // 3: beaver.v1.PatternEntries
+	(*Definition)(nil),     // 4: beaver.v1.Definition
+	(*KeyRestriction)(nil), // 5: beaver.v1.KeyRestriction
+	(*Property)(nil),       // 6: beaver.v1.Property
+	(*Variant)(nil),        // 7: beaver.v1.Variant
+	(*Case)(nil),           // 8: beaver.v1.Case
+	(*ExclusiveGroup)(nil), // 9: beaver.v1.ExclusiveGroup
+	(*Keyword)(nil),        // 10: beaver.v1.Keyword
 }
 var file_beaver_v1_schema_proto_depIdxs = []int32{
 	0,  // 0: beaver.v1.Schema.type:type_name -> beaver.v1.Type
 	2,  // 1: beaver.v1.Schema.items:type_name -> beaver.v1.Schema
-	3,  // 2: beaver.v1.Schema.properties:type_name -> beaver.v1.Property
+	6,  // 2: beaver.v1.Schema.properties:type_name -> beaver.v1.Property
 	1,  // 3: beaver.v1.Schema.undeclared:type_name -> beaver.v1.Undeclared
 	2,  // 4: beaver.v1.Schema.entries:type_name -> beaver.v1.Schema
-	4,  // 5: beaver.v1.Schema.variant:type_name -> beaver.v1.Variant
-	6,  // 6: beaver.v1.Schema.exclusive:type_name -> beaver.v1.ExclusiveGroup
-	7,  // 7: beaver.v1.Schema.keywords:type_name -> beaver.v1.Keyword
-	2,  // 8: beaver.v1.Property.schema:type_name -> beaver.v1.Schema
-	5,  // 9: beaver.v1.Variant.cases:type_name -> beaver.v1.Case
-	3,  // 10: beaver.v1.Case.properties:type_name -> beaver.v1.Property
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	7,  // 5: beaver.v1.Schema.variant:type_name -> beaver.v1.Variant
+	9,  // 6: beaver.v1.Schema.exclusive:type_name -> beaver.v1.ExclusiveGroup
+	10, // 7: beaver.v1.Schema.keywords:type_name -> beaver.v1.Keyword
+	2,  // 8: beaver.v1.Schema.prefix_items:type_name -> beaver.v1.Schema
+	2,  // 9: beaver.v1.Schema.keys:type_name -> beaver.v1.Schema
+	3,  // 10: beaver.v1.Schema.pattern_entries:type_name -> beaver.v1.PatternEntries
+	2,  // 11: beaver.v1.Schema.any_of:type_name -> beaver.v1.Schema
+	2,  // 12: beaver.v1.Schema.one_of:type_name -> beaver.v1.Schema
+	2,  // 13: beaver.v1.Schema.all_of:type_name -> beaver.v1.Schema
+	2,  // 14: beaver.v1.Schema.not:type_name -> beaver.v1.Schema
+	4,  // 15: beaver.v1.Schema.definitions:type_name -> beaver.v1.Definition
+	5,  // 16: beaver.v1.Schema.key_restrictions:type_name -> beaver.v1.KeyRestriction
+	2,  // 17: beaver.v1.PatternEntries.schema:type_name -> beaver.v1.Schema
+	2,  // 18: beaver.v1.Definition.schema:type_name -> beaver.v1.Schema
+	2,  // 19: beaver.v1.Property.schema:type_name -> beaver.v1.Schema
+	8,  // 20: beaver.v1.Variant.cases:type_name -> beaver.v1.Case
+	6,  // 21: beaver.v1.Case.properties:type_name -> beaver.v1.Property
+	22, // [22:22] is the sub-list for method output_type
+	22, // [22:22] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_beaver_v1_schema_proto_init() }
@@ -679,7 +1076,7 @@ func file_beaver_v1_schema_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_beaver_v1_schema_proto_rawDesc), len(file_beaver_v1_schema_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   6,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
