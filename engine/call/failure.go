@@ -25,6 +25,7 @@ type Failure struct {
 	Message string
 	// Detail, when set, is a JSON object that the caller gets instead of Message.
 	Detail []byte
+	Rule   Rule
 }
 
 func (f *Failure) Error() string { return f.Message }

@@ -17,7 +17,8 @@ import (
 func RejectEmpty(values []*beaverv1.ArgumentPath, arguments call.Arguments) error {
 	for _, value := range values {
 		if rawjson.IsEmpty(arguments.At(value.GetKeys())) {
-			return call.Failf(call.BadArguments, "argument %q must not be empty", strings.Join(value.GetKeys(), "."))
+			name := strings.Join(value.GetKeys(), ".")
+			return call.Failf(call.BadArguments, "argument %q must not be empty", name).By(call.Rule{Kind: call.NonEmptyRule, Subject: name})
 		}
 	}
 	return nil
@@ -38,7 +39,7 @@ func Forward(rules []*beaverv1.ForwardedHeader, caller http.Header) (http.Header
 			}
 			forwarded.Set(rule.GetName(), values[0])
 		case rule.GetRequired():
-			return nil, call.Failf(call.Refused, "this server needs the %s header on every call", rule.GetName())
+			return nil, call.Failf(call.Refused, "this server needs the %s header on every call", rule.GetName()).By(call.Rule{Kind: call.HeaderRule, Subject: rule.GetName()})
 		}
 	}
 	return forwarded, nil

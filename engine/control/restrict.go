@@ -3,6 +3,7 @@
 package control
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -28,10 +29,15 @@ func (all Restrictions) Check(arguments call.Arguments) error {
 		}
 		if !allowed {
 			return call.Failf(call.Refused, "argument %q is outside this server's policy: it must match %s",
-				strings.Join(keys, "."), strings.Join(r.GetGlobs(), " or "))
+				strings.Join(keys, "."), strings.Join(r.GetGlobs(), " or ")).By(RuleOf(r))
 		}
 	}
 	return nil
+}
+
+// RuleOf identifies a restriction among its tool's rules.
+func RuleOf(r *beaverv1.Restriction) call.Rule {
+	return call.Rule{Kind: call.RestrictRule, Subject: fmt.Sprintf("%q %q", r.GetArgument().GetKeys(), r.GetGlobs())}
 }
 
 // Allow reports whether a top-level argument may have the value.

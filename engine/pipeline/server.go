@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	"github.com/mcp-beaver/mcp-beaver/engine/backend/rest"
-	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/control"
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	"github.com/mcp-beaver/mcp-beaver/engine/oauth"
@@ -41,9 +39,9 @@ type Server struct {
 // loader holds what a server's tools are made from.
 type loader struct {
 	*Server
-	hash    string
-	apis    map[string]*rest.Upstream
-	buckets map[string]control.Bucket
+	hash      string
+	upstreams map[string]backendMaker
+	buckets   map[string]control.Bucket
 }
 
 // Load prepares a policy, or says why this build cannot enforce it. It reads no
@@ -113,15 +111,6 @@ func (l *loader) loadOAuthClients() {
 	}
 }
 
-func (l *loader) loadUpstreams() {
-	l.apis = map[string]*rest.Upstream{}
-	for _, upstream := range l.Policy.GetUpstreams() {
-		if api := upstream.GetHttp(); api != nil {
-			l.apis[upstream.GetName()] = rest.NewUpstream(api, l.runtime.transport, l.providers, "mcp-beaver/"+l.runtime.Version)
-		}
-	}
-}
-
 func (l *loader) loadRateLimits() {
 	l.buckets = map[string]control.Bucket{}
 	for _, limit := range l.Policy.GetRateLimits() {
@@ -164,14 +153,4 @@ func (l *loader) loadTool(definition *beaverv1.Tool) (t *Tool, err error) {
 		}
 	}
 	return t, nil
-}
-
-func (l *loader) backend(definition *beaverv1.Tool) (call.Backend, error) {
-	maxReply := shape.ReplyLimit(definition, l.runtime.MaxReplyBytes)
-	if action, ok := definition.GetAction().(*beaverv1.Tool_Http); ok {
-		if api := l.apis[action.Http.GetUpstream()]; api != nil {
-			return rest.NewOperation(api, definition, maxReply)
-		}
-	}
-	return nil, errors.New("it has no action, or no upstream for it")
 }

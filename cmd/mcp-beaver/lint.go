@@ -1,0 +1,70 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcp-beaver/mcp-beaver/cmd/internal/cli"
+	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
+)
+
+func lintCommand() *cobra.Command {
+	var policy policyFlags
+	var methods, apps, strict bool
+	cmd := &cobra.Command{
+		Use:   "lint FILE",
+		Short: "Check a policy, and print the tools that it serves",
+		Long:  "Check a policy, and print the tools that it serves. It reads no secret and uses no network.",
+		Example: `  mcp-beaver lint forgejo.mcp.kdl
+  mcp-beaver lint --methods --strict forgejo.mcp.kdl`,
+		Args: cli.Args("FILE"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if methods && apps {
+				return errors.New("--methods and --apps each add the second column; give one")
+			}
+			result, err := policy.compile(cmd, args[0])
+			if err != nil {
+				return err
+			}
+			if strict && len(result.Warnings) > 0 {
+				return errors.New("there are warnings, and --strict allows none")
+			}
+			// What passes lint must start, so it is loaded as a worker would load it.
+			if _, err := pipeline.NewRuntime(pipeline.Options{}).Load(pipeline.Definition{Policy: result.Policy}); err != nil {
+				return err
+			}
+			var listing strings.Builder
+			for _, tool := range result.Policy.GetTools() {
+				listing.WriteString(tool.GetName())
+				if methods {
+					listing.WriteString("\t" + methodColumn(tool))
+				} else if apps {
+					listing.WriteString("\t" + cmp.Or(tool.GetApp().GetResourceUri(), "-"))
+				}
+				listing.WriteString("\n")
+			}
+			_, err = fmt.Fprint(cmd.OutOrStdout(), listing.String())
+			return err
+		},
+	}
+	policy.register(cmd)
+	cmd.Flags().BoolVar(&methods, "methods", false, "add each tool's HTTP method")
+	cmd.Flags().BoolVar(&apps, "apps", false, "add each tool's widget")
+	cmd.Flags().BoolVar(&strict, "strict", false, "fail on any warning")
+	return cmd
+}
+
+func methodColumn(tool *beaverv1.Tool) string {
+	switch {
+	case tool.GetWithheld() != nil:
+		return "WITHHELD"
+	case tool.GetSql() != nil:
+		return ""
+	}
+	return cmp.Or(tool.GetHttp().GetMethod(), "-")
+}

@@ -1,0 +1,25 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/compile"
+)
+
+// policyFlags are shared by every command that compiles a file.
+type policyFlags struct{ compile.Options }
+
+func (f *policyFlags) register(cmd *cobra.Command) {
+	cmd.Flags().Int64Var(&f.MaxSourceBytes, "max-source-bytes", compile.DefaultMaxSourceBytes, "largest policy file")
+}
+
+// compile compiles the file, and prints its warnings.
+func (f *policyFlags) compile(cmd *cobra.Command, path string) (*compile.Result, error) {
+	result, err := compile.File(path, f.Options)
+	for _, warning := range result.Warnings {
+		fmt.Fprintf(cmd.ErrOrStderr(), "%s: warning: %s\n", cmd.Root().Name(), warning)
+	}
+	return result, err
+}

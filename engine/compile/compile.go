@@ -1,0 +1,66 @@
+// Package compile turns a policy file of any format into the IR.
+package compile
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
+	"github.com/mcp-beaver/mcp-beaver/engine/guardfile"
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
+)
+
+// DefaultMaxSourceBytes is the default limit on one policy file.
+const DefaultMaxSourceBytes = 4 << 20
+
+// Options configure a compilation. The zero value has the defaults.
+type Options struct {
+	MaxSourceBytes int64
+}
+
+// Result is a compiled policy.
+type Result struct {
+	Policy *beaverv1.Policy
+	// Sources compile to the same policy anywhere. Their entry inherits nothing.
+	Sources  *beaverv1.Sources
+	Warnings []string
+	// Paths are the files that were looked for on disk.
+	Paths []string
+	// Places says where each tool's rules were written.
+	Places map[guardfile.ToolRule]diagnostic.Place
+}
+
+// File compiles the policy at path. Even after an error, the result has its Paths.
+func File(path string, o Options) (*Result, error) {
+	disk := &folder{dir: filepath.Dir(path)}
+	result, err := run(filepath.Base(path), disk, o)
+	result.Paths = disk.paths
+	return result, err
+}
+
+// Sources compiles a policy that has been sent, and reads nothing from disk.
+func Sources(sources *beaverv1.Sources, o Options) (*Result, error) {
+	return run(sources.GetEntry().GetName(), bundle{sources}, o)
+}
+
+func run(name string, from store, o Options) (*Result, error) {
+	files := newFiles(from, o)
+	output, err := guardfile.Compile(name, files)
+	if err != nil {
+		return new(Result), err
+	}
+	sources := &beaverv1.Sources{Entry: &beaverv1.File{Name: name, Content: output.Flat}}
+	for _, name := range slices.Sorted(maps.Keys(files.attached)) {
+		sources.Attachments = append(sources.Attachments, &beaverv1.File{Name: name, Content: files.attached[name]})
+	}
+	return &Result{Policy: output.Policy, Sources: sources, Warnings: output.Warnings, Places: output.Places}, nil
+}
+
+// ServerName returns the name of the server that the file at path defines.
+func ServerName(path string) string { return cmp.Or(ir.Stem(filepath.Base(path)), "mcp-beaver") }
+
+// Redact returns a policy file without the credentials that are written in it.
+func Redact(file *beaverv1.File) []byte { return guardfile.Redact(file.GetContent()) }

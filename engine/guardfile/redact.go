@@ -1,0 +1,87 @@
+package guardfile
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/kdl"
+	"github.com/mcp-beaver/mcp-beaver/engine/secret"
+)
+
+// span is a range of bytes in a source.
+type span struct{ start, end int }
+
+var (
+	credentialHeader = regexp.MustCompile(`(?i)key|token|secret|auth|passw|cookie|signature`)
+	// urlSecrets matches what may be secret in a URL as written: its user, and all after its host.
+	urlSecrets = regexp.MustCompile(`^[r#"]*(?:\w+://)?([^/?]*@)?[^/?"]*[/?]?(.*?)["#]*$`)
+	// likelySecret stands in for the syntax tree, in a file that has none.
+	likelySecret = regexp.MustCompile(`\b(?:literal|base-url|header|url)\b[ \t]*([^\r\n]*)`)
+)
+
+// Redact returns a guardfile without the credentials that are written in it.
+func Redact(source []byte) []byte {
+	nodes, _ := kdl.Parse(source, syntaxOptions) // secretSpans copes without a tree.
+	var redacted []byte
+	from := 0
+	for _, s := range secretSpans(source, nodes) {
+		redacted, from = append(append(redacted, source[from:s.start]...), secret.Placeholder...), s.end
+	}
+	return append(redacted, source[from:]...)
+}
+
+// overwriteSecrets is Redact for error messages, where every offset must stay as it is.
+func overwriteSecrets(source []byte, nodes []*kdl.Node) []byte {
+	shown := bytes.Clone(source)
+	for _, s := range secretSpans(source, nodes) {
+		for i := s.start; i < s.end; i++ {
+			if shown[i] != '\n' && shown[i] != '\r' {
+				shown[i] = '*'
+			}
+		}
+	}
+	return shown
+}
+
+// describeSyntaxError leaves out the parser's words where they may quote a secret.
+func describeSyntaxError(err *kdl.Error, source, shown []byte) string {
+	switch at := min(err.Pos.Offset, len(source)-1); {
+	case at >= 0 && source[at] != shown[at]:
+		return "this is not valid KDL (the text is hidden, since it may be a secret); put each value in plain double quotes"
+	case err.Fix == "":
+		return err.Message
+	}
+	return err.Message + "; " + err.Fix
+}
+
+func secretSpans(source []byte, nodes []*kdl.Node) (spans []span) {
+	if nodes == nil {
+		for _, match := range likelySecret.FindAllSubmatchIndex(source, -1) {
+			spans = append(spans, span{match[2], match[3]})
+		}
+		return spans
+	}
+	for _, n := range nodes {
+		for i, arg := range n.Args {
+			written := string(source[arg.Pos.Offset:arg.End])
+			isLiteral := n.Name == "literal" || i > 0 && n.Args[i-1].Text == "literal"
+			isSetting := (n.Name == "query" || n.Name == "argument") && len(arg.Text) < secret.MinResultLength
+			switch {
+			case isLiteral && !isSetting, n.Name == "header" && i > 0 && credentialHeader.MatchString(n.Args[0].Text):
+				spans = append(spans, span{arg.End - len(strings.TrimLeft(written, `#"`)), arg.Pos.Offset + len(strings.TrimRight(written, `#"`))})
+			case n.Name == "base-url" || n.Name == "url":
+				match := urlSecrets.FindStringSubmatchIndex(written)
+				if match == nil {
+					match = []int{0, 0, 0, 0, 0, len(written)}
+				}
+				spans = append(spans, span{arg.Pos.Offset + match[2], arg.Pos.Offset + match[3] - 1}, span{arg.Pos.Offset + match[4], arg.Pos.Offset + match[5]})
+			}
+		}
+		if n.Children != nil {
+			spans = append(spans, secretSpans(source, n.Children)...)
+		}
+	}
+	return slices.DeleteFunc(spans, func(s span) bool { return s.start >= s.end })
+}

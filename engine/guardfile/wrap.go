@@ -1,0 +1,150 @@
+package guardfile
+
+import (
+	"net/textproto"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/backend/rest"
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
+)
+
+// The names of a wrap's upstreams in the IR.
+const (
+	apiUpstream      = "api"
+	databaseUpstream = "database"
+)
+
+// transportHeaders describe the connection or the body, which are ours to describe.
+var transportHeaders = []string{
+	"Accept-Encoding", "Connection", "Content-Length", "Content-Type", "Host", "Te", "Trailer", "Transfer-Encoding", "Upgrade",
+}
+
+func (c *compiler) compileWrap(n *node) {
+	n.words(1, unbounded, "NAME { ... }")
+	c.wrap, c.api, c.catalog = n, new(beaverv1.HttpUpstream), inline{c}
+	var sentences []*sentence
+	n.read(
+		many("base-url", c.baseURL),
+		many("auth", func(n *node) { c.api.Credentials = c.auth(n) }),
+		many("header", c.header),
+		once("database", c.database),
+		many("allow-metacharacters", func(n *node) { n.words(1, unbounded, `"PARAMETER"...`) }),
+		many("provider", c.provider),
+		once("spec", c.spec),
+		many("can never cannot override", func(n *node) { sentences = append(sentences, c.sentence(n)) }),
+		then(func() { c.mint(slices.DeleteFunc(sentences, func(s *sentence) bool { return s == nil })) }),
+		many("restrict", c.restrict),
+		many("inherit", nil), // Merging has taken these away. The name is here to be suggested.
+	)
+	if c.api.GetBaseUrl() != nil {
+		c.addAPI(apiUpstream, c.api)
+	}
+	sendsRequests := slices.ContainsFunc(c.grants, func(g *grant) bool { return g.tool.GetHttp() != nil })
+	if sendsRequests && !n.has("auth") {
+		n.errorf("`wrap` needs an `auth`; write `auth none` if the API takes no credential")
+	}
+	if len(c.grants) == 0 && c.faults.Count() == 0 {
+		n.errorf("this `wrap` grants nothing; add a `can VERB RESOURCE` that no denial removes")
+	}
+}
+
+func (c *compiler) addAPI(name string, api *beaverv1.HttpUpstream) {
+	c.policy.Upstreams = append(c.policy.Upstreams, &beaverv1.Upstream{Name: name, Kind: &beaverv1.Upstream_Http{Http: api}})
+}
+
+func (c *compiler) baseURL(n *node) {
+	if first := c.wrap.named("base-url")[0]; first.HasBlock != n.HasBlock {
+		n.errorf("`base-url` is written in its other form at %v; keep one", first.place())
+	}
+	if n.HasBlock {
+		c.api.BaseUrl = c.valueIn(n)
+	} else {
+		c.api.BaseUrl = literal(n.word(`"URL"`))
+	}
+	for _, source := range c.api.GetBaseUrl().GetSources() {
+		if text := source.GetLiteral(); text != "" {
+			if _, err := rest.ParseBaseURL(text); err != nil {
+				n.errorf("this base URL cannot be used, since %v; write one such as `https://api.example.com/v1`", err)
+			}
+		}
+	}
+}
+
+func (c *compiler) auth(n *node) (credentials []*beaverv1.Credential) {
+	inHeader := func(name, prefix string, value *beaverv1.Value) []*beaverv1.Credential {
+		return []*beaverv1.Credential{{Placement: &beaverv1.Credential_Header{Header: name}, Prefix: prefix, Value: value}}
+	}
+	switch n.choice("none", "bearer", "header-token", "query-param") {
+	case "bearer":
+		return inHeader("Authorization", "Bearer ", c.valueIn(n))
+	case "header-token":
+		var name, prefix string
+		value := c.valueIn(n,
+			needed(once("header", func(n *node) { name = headerName(n, n.name()) })),
+			once("prefix", func(n *node) { prefix = headerValue(n, n.anyText()) }),
+		)
+		return inHeader(name, prefix, value)
+	case "query-param":
+		n.read(needed(many("param", func(param *node) {
+			name := param.name()
+			if slices.ContainsFunc(credentials, func(other *beaverv1.Credential) bool { return other.GetQuery() == name }) {
+				param.errorf("the parameter `%s` is stated twice; keep one", name)
+			}
+			credentials = append(credentials, &beaverv1.Credential{Placement: &beaverv1.Credential_Query{Query: name}, Value: c.valueIn(param)})
+		})))
+	}
+	return credentials
+}
+
+func (c *compiler) header(n *node) {
+	words := n.words(2, 2, `"Name" "value"`)
+	if words == nil {
+		return
+	}
+	name := headerName(n, words[0])
+	if name == "Authorization" {
+		n.errorf("`Authorization` is a credential; state it with `auth`, which keeps it out of results and logs")
+	} else if c.claim(n, "header `%s`", name) {
+		c.api.Headers = append(c.api.Headers, &beaverv1.FixedHeader{Name: name, Value: headerValue(n, words[1])})
+	}
+}
+
+// headerName returns the name in its canonical form.
+func headerName(n *node, name string) string {
+	canonical := textproto.CanonicalMIMEHeaderKey(name)
+	switch {
+	case name == "":
+	case !httpguts.ValidHeaderFieldName(name):
+		n.errorf("`%.100s` is not a header name; use letters, digits and `-`, with no `:`", name)
+	case slices.Contains(transportHeaders, canonical):
+		n.errorf("the `%s` header follows from the request itself; remove it", canonical)
+	}
+	return canonical
+}
+
+func headerValue(n *node, value string) string {
+	if !httpguts.ValidHeaderFieldValue(value) {
+		n.errorf("a header cannot hold a line break or a control character; remove it")
+	}
+	return value
+}
+
+func (c *compiler) database(n *node) {
+	n.choice("pgx")
+	database := &beaverv1.Database{ConnectionString: c.valueIn(n)}
+	c.policy.Upstreams = append(c.policy.Upstreams, &beaverv1.Upstream{Name: databaseUpstream, Kind: &beaverv1.Upstream_Database{Database: database}})
+}
+
+// provider accepts the node that command-line tools share with spec-mode files.
+func (c *compiler) provider(n *node) {
+	if !c.wrap.has("spec") {
+		n.errorf("a `provider` is never run; use `%s`", strings.Join(allProviders, "`, `"))
+		return
+	}
+	name := n.name()
+	n.read(needed(once("exec", func(n *node) { n.words(1, unbounded, "COMMAND...") })))
+	n.warnf("the provider `%s` is never run, so a value that names it falls to its next source", name)
+}

@@ -1,0 +1,46 @@
+package pipeline
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/backend/postgres"
+	"github.com/mcp-beaver/mcp-beaver/engine/backend/rest"
+	"github.com/mcp-beaver/mcp-beaver/engine/call"
+	"github.com/mcp-beaver/mcp-beaver/engine/shape"
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
+)
+
+// backendMaker makes the backend of a tool that uses one upstream.
+type backendMaker func(tool *beaverv1.Tool, maxReply int64) (call.Backend, error)
+
+func (l *loader) loadUpstreams() {
+	l.upstreams = map[string]backendMaker{}
+	for _, upstream := range l.Policy.GetUpstreams() {
+		l.upstreams[upstream.GetName()] = l.upstream(upstream)
+	}
+}
+
+func (l *loader) upstream(upstream *beaverv1.Upstream) backendMaker {
+	switch kind := upstream.GetKind().(type) {
+	case *beaverv1.Upstream_Http:
+		api := rest.NewUpstream(kind.Http, l.runtime.transport, l.providers, "mcp-beaver/"+l.runtime.Version)
+		return func(tool *beaverv1.Tool, maxReply int64) (call.Backend, error) {
+			return rest.NewOperation(api, tool, maxReply)
+		}
+	case *beaverv1.Upstream_Database:
+		db := share(l.Server, kind.Database, func() *postgres.Database { return postgres.NewDatabase(kind.Database, l.providers) })
+		return func(tool *beaverv1.Tool, maxReply int64) (call.Backend, error) {
+			return postgres.NewQuery(db, tool, maxReply)
+		}
+	}
+	return nil
+}
+
+func (l *loader) backend(tool *beaverv1.Tool) (call.Backend, error) {
+	maker := l.upstreams[cmp.Or(tool.GetHttp().GetUpstream(), tool.GetSql().GetUpstream())]
+	if maker == nil {
+		return nil, errors.New("it has no action, or no upstream for it")
+	}
+	return maker(tool, shape.ReplyLimit(tool, l.runtime.MaxReplyBytes))
+}
