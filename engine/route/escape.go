@@ -8,20 +8,25 @@ import (
 // maxDecodings is how many layers of percent-encoding Climbs looks through.
 const maxDecodings = 8
 
-// appendEscaped escapes all but unreserved characters, `+` and those in keep.
+// Escape escapes all but unreserved characters and those in keep.
 // url.PathEscape would leave `:`, which selects a custom method on some APIs.
-func appendEscaped(dst []byte, text, keep string) []byte {
+func Escape(text, keep string) string {
 	const digits = "0123456789ABCDEF"
+	var escaped []byte
+	copied := 0
 	for i := range len(text) {
 		c := text[i]
 		if 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' ||
-			strings.IndexByte("-._~+", c) >= 0 || strings.IndexByte(keep, c) >= 0 {
-			dst = append(dst, c)
-		} else {
-			dst = append(dst, '%', digits[c>>4], digits[c&15])
+			strings.IndexByte("-._~", c) >= 0 || strings.IndexByte(keep, c) >= 0 {
+			continue
 		}
+		escaped = append(append(escaped, text[copied:i]...), '%', digits[c>>4], digits[c&15])
+		copied = i + 1
 	}
-	return dst
+	if escaped == nil {
+		return text
+	}
+	return string(escaped) + text[copied:]
 }
 
 // Climbs reports whether some upstream could read a `.` or `..` segment in text.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -74,9 +73,9 @@ func Parse(path string) (*Template, error) {
 		if _, err := url.PathUnescape(part.Literal); err != nil {
 			return nil, errors.New("a `%` does not start an escape such as `%25`")
 		}
-		parts[i].Literal = string(appendEscaped(nil, part.Literal, "/%!$&'()*,;=:@[]"))
+		parts[i].Literal = Escape(part.Literal, "+/%!$&'()*,;=:@[]")
 	}
-	if sample, _ := t.fill(func(string) string { return "x" }); Climbs(sample) {
+	if sample, err := t.Expand(func(string) string { return "x" }); err != nil || Climbs(sample) {
 		return nil, errors.New("a path cannot hold a `.` or `..` segment")
 	}
 	return t, nil
@@ -95,31 +94,39 @@ func (t *Template) Parameters() []string {
 
 // Expand returns the escaped path for the given values.
 func (t *Template) Expand(value func(name string) string) (string, error) {
-	path, err := t.fill(value)
-	if err == nil && t.crowded && Climbs(path) {
-		return "", errors.New("the path arguments together form a `.` or `..` segment")
-	}
-	return path, err
+	return t.Fill(func(p Part) (string, error) { return p.Escape(value(p.Parameter)) })
 }
 
-func (t *Template) fill(value func(name string) string) (string, error) {
-	path := make([]byte, 0, 128)
+// Fill returns the path with the text that escaped gives for each parameter,
+// which must come from Part.Escape.
+func (t *Template) Fill(escaped func(Part) (string, error)) (string, error) {
+	filled := make([]byte, 0, 128)
 	for _, part := range t.parts {
-		if part.Parameter == "" {
-			path = append(path, part.Literal...)
-			continue
+		text := part.Literal
+		if part.Parameter != "" {
+			var err error
+			if text, err = escaped(part); err != nil {
+				return "", err
+			}
 		}
-		text := value(part.Parameter)
-		if problem := part.refuse(text); problem != "" {
-			return "", fmt.Errorf("argument %q %s", part.Parameter, problem)
-		}
-		if part.Spans {
-			path = appendEscaped(path, text, "/")
-		} else {
-			path = appendEscaped(path, text, "")
-		}
+		filled = append(filled, text...)
 	}
-	return string(path), nil
+	path := string(filled)
+	if t.crowded && Climbs(path) {
+		return "", errors.New("the path arguments together form a `.` or `..` segment")
+	}
+	return path, nil
+}
+
+// Escape returns a parameter's value as it stands in a path.
+func (p Part) Escape(value string) (string, error) {
+	if problem := p.refuse(value); problem != "" {
+		return "", fmt.Errorf("argument %q %s", p.Parameter, problem)
+	}
+	if p.Spans {
+		return Escape(value, "+/"), nil
+	}
+	return Escape(value, "+"), nil
 }
 
 // refuse says what is wrong with a value that escaping would not make safe.
@@ -135,37 +142,4 @@ func (p Part) refuse(value string) string {
 		return "must not start or end with `/`, or hold `//`"
 	}
 	return ""
-}
-
-// Match reverses Expand: it returns values that fill the template to the same
-// route as the escaped path, if there are any.
-func (t *Template) Match(path string) (map[string]string, bool) {
-	var expression strings.Builder
-	var parameters []Part
-	for _, part := range t.parts {
-		switch {
-		case part.Parameter == "":
-			expression.WriteString(regexp.QuoteMeta(part.Literal))
-			continue
-		case part.Spans:
-			expression.WriteString("(.+)")
-		default:
-			expression.WriteString("([^/]+)")
-		}
-		parameters = append(parameters, part)
-	}
-	groups := regexp.MustCompile("^" + expression.String() + "$").FindStringSubmatch(path)
-	if groups == nil {
-		return nil, false
-	}
-	values := map[string]string{}
-	for i, part := range parameters {
-		value, err := url.PathUnescape(groups[i+1])
-		earlier, repeated := values[part.Parameter]
-		if err != nil || part.refuse(value) != "" || repeated && earlier != value {
-			return nil, false
-		}
-		values[part.Parameter] = value
-	}
-	return values, true
 }

@@ -2,85 +2,137 @@ package schema
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
-// Publish returns a tool's input as JSON Schema. The root is a plain object,
-// because hosts refuse a tool with allOf, oneOf or not there.
+// maxExpanded is the size past which definitions are no longer written out.
+const maxExpanded = 64 << 10
+
+// Publish returns a tool's input as JSON Schema that hosts accept: the root is a
+// plain object, and there is no $ref, allOf, not or list of types. So it may say
+// less than the validator enforces, but never more.
 func Publish(input *beaverv1.Schema) []byte {
-	out := document(`{"$schema":"http://json-schema.org/draft-07/schema#","type":"object"`)
-	out.properties(input)
-	return append(out, '}')
+	d := publisher{unopened: map[string]*beaverv1.Schema{}}
+	for _, definition := range input.GetDefinitions() {
+		d.unopened[definition.GetName()] = definition.GetSchema()
+	}
+	d.add(`{"$schema":"http://json-schema.org/draft-07/schema#","type":"object"`)
+	d.properties(input)
+	return append(d.document, '}')
 }
 
-// document is a JSON object that is being written.
-type document []byte
-
-func (d *document) name(name string) { *d = rawjson.AppendName(*d, name) }
-
-// json adds a member, unless its value is empty.
-func (d *document) json(name, value string) {
-	if value != "" {
-		d.name(name)
-		*d = append(*d, value...)
-	}
-}
-
-// text adds a string member, unless its value is empty.
-func (d *document) text(name, value string) {
-	if value != "" {
-		d.json(name, string(rawjson.String(value)))
-	}
-}
-
-func (d *document) count(name string, value *uint32) {
-	if value != nil {
-		d.json(name, strconv.FormatUint(uint64(*value), 10))
-	}
-}
-
-func (d *document) list(name string, values []string) {
-	if len(values) > 0 {
-		d.json(name, "["+strings.Join(values, ",")+"]")
-	}
+type publisher struct {
+	document
+	// unopened holds the definitions that are not being written out right now.
+	unopened map[string]*beaverv1.Schema
 }
 
 // schema writes a whole schema. note is added to its description.
-func (d *document) schema(s *beaverv1.Schema, note string) {
-	*d = append(*d, '{')
-	d.text("type", TypeName(s.GetType()))
-	d.text("description", strings.TrimSpace(s.GetDescription()+" "+note))
-	d.list("enum", s.GetEnumJson())
-	d.json("default", s.GetDefaultJson())
-	d.json("minimum", s.GetMinimum())
-	d.json("maximum", s.GetMaximum())
-	if s.GetType() == beaverv1.Type_TYPE_ARRAY {
-		d.name("items") // Some hosts refuse an array without it.
-		d.schema(s.GetItems(), "")
-		d.count("minItems", s.MinItems)
-		d.count("maxItems", s.MaxItems)
+func (d *publisher) schema(s *beaverv1.Schema, note string) {
+	description := s.GetDescription()
+	if name := s.GetRef(); name != "" {
+		definition := d.unopened[name]
+		switch {
+		case definition == nil:
+			note = "Has the same form as the value that encloses it. " + note
+		case len(d.document) < maxExpanded:
+			s = definition
+			delete(d.unopened, name)
+			defer func() { d.unopened[name] = definition }()
+		}
 	}
-	if len(s.GetProperties()) > 0 {
-		d.properties(s)
-	}
-	if s.GetEntries() != nil {
-		d.name("additionalProperties")
-		d.schema(s.GetEntries(), "")
-	}
-	if s.GetVariant() != nil {
-		d.variant(s.GetVariant())
+	d.add("{")
+	description = strings.TrimSpace(description + " " + note)
+	if len(forms(s)) > 0 || s.GetNullable() && s.GetType() != beaverv1.Type_TYPE_UNSPECIFIED {
+		d.text("description", description)
+		d.alternatives(s)
+	} else {
+		d.text("type", TypeName(s.GetType()))
+		d.text("description", description)
+		d.rules(s)
 	}
 	for _, keyword := range s.GetKeywords() {
 		d.json(keyword.GetName(), keyword.GetJson())
 	}
-	*d = append(*d, '}')
+	d.add("}")
 }
 
-func (d *document) properties(s *beaverv1.Schema) {
+// alternatives writes anyOf even for oneOf: more hosts read it, and published
+// objects are open, so that two of them may fit where only one passes here.
+func (d *publisher) alternatives(s *beaverv1.Schema) {
+	d.json("anyOf", "[")
+	for _, form := range forms(s) {
+		d.comma()
+		d.schema(form, "")
+	}
+	if len(forms(s)) == 0 {
+		d.add("{")
+		d.text("type", TypeName(s.GetType()))
+		d.rules(s)
+		d.add("}")
+	}
+	if s.GetNullable() && !slices.ContainsFunc(forms(s), (*beaverv1.Schema).GetNullable) {
+		d.add(`,{"type":"null"}`)
+	}
+	d.add("]")
+}
+
+func (d *publisher) rules(s *beaverv1.Schema) {
+	if s == nil {
+		return
+	}
+	d.list("enum", s.GetEnumJson())
+	d.json("default", s.GetDefaultJson())
+	d.json("minimum", s.GetMinimum())
+	d.json("maximum", s.GetMaximum())
+	d.json("exclusiveMinimum", s.GetExclusiveMinimum())
+	d.json("exclusiveMaximum", s.GetExclusiveMaximum())
+	d.json("multipleOf", s.GetMultipleOf())
+	d.count("minLength", s.MinLength)
+	d.count("maxLength", s.MaxLength)
+	d.text("pattern", s.GetPattern())
+	if s.GetBase64() {
+		d.text("contentEncoding", "base64")
+	}
+	if s.GetType() == beaverv1.Type_TYPE_ARRAY {
+		d.name("items") // Some hosts refuse an array without it.
+		d.schema(anyElement(s), "")
+		d.count("minItems", s.MinItems)
+		d.count("maxItems", s.MaxItems)
+	}
+	if s.GetUniqueItems() {
+		d.json("uniqueItems", "true")
+	}
+	if len(s.GetProperties()) > 0 {
+		d.properties(s)
+	}
+	if s.GetEntries() != nil && len(s.GetPatternEntries()) == 0 {
+		d.name("additionalProperties")
+		d.schema(s.GetEntries(), "")
+	}
+	d.count("minProperties", s.MinProperties)
+	d.count("maxProperties", s.MaxProperties)
+	if s.GetVariant() != nil {
+		d.variant(s.GetVariant())
+	}
+}
+
+// anyElement returns a schema that every element of an array fits. Hosts do not read tuples.
+func anyElement(s *beaverv1.Schema) *beaverv1.Schema {
+	prefix := s.GetPrefixItems()
+	switch {
+	case len(prefix) == 0:
+		return s.GetItems()
+	case s.MaxItems != nil && int(s.GetMaxItems()) <= len(prefix):
+		return &beaverv1.Schema{AnyOf: prefix}
+	}
+	return &beaverv1.Schema{AnyOf: append(slices.Clip(prefix), s.GetItems())}
+}
+
+func (d *publisher) properties(s *beaverv1.Schema) {
 	d.json("properties", "{")
 	var required []string
 	for _, p := range s.GetProperties() {
@@ -90,7 +142,7 @@ func (d *document) properties(s *beaverv1.Schema) {
 			required = append(required, p.GetName())
 		}
 	}
-	*d = append(*d, '}')
+	d.add("}")
 	slices.Sort(required)
 	for i, name := range required {
 		required[i] = string(rawjson.String(name))
@@ -98,16 +150,16 @@ func (d *document) properties(s *beaverv1.Schema) {
 	d.list("required", required)
 }
 
-func (d *document) variant(variant *beaverv1.Variant) {
+func (d *publisher) variant(variant *beaverv1.Variant) {
 	d.json("oneOf", "[")
 	for _, c := range variant.GetCases() {
 		branch := CaseSchema(variant, c)
 		tag := branch.Properties[0].Schema
 		tag.Keywords, tag.EnumJson = []*beaverv1.Keyword{{Name: "const", Json: tag.EnumJson[0]}}, nil
-		*d = rawjson.AppendComma(*d)
+		d.comma()
 		d.schema(branch, "")
 	}
-	*d = append(*d, ']')
+	d.add("]")
 }
 
 func exclusionNote(s *beaverv1.Schema, name string) string {

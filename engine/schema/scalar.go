@@ -3,6 +3,7 @@ package schema
 import (
 	"bytes"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -37,36 +38,11 @@ func Number(text string) *big.Rat {
 	return number
 }
 
-// value returns the value as it will be sent. After a problem it may be nil.
-func (v *Validator) value(value []byte, at *place, found *problems) []byte {
-	wanted := v.schema.GetType()
-	converted := convert(value, wanted)
-	if converted == nil {
-		found.add(at, "must be %s, not %s", withArticle(TypeName(wanted)), describe(value))
-		return nil
-	}
-	switch wanted {
-	case beaverv1.Type_TYPE_INTEGER, beaverv1.Type_TYPE_NUMBER:
-		converted = v.number(converted, at, found)
-	case beaverv1.Type_TYPE_ARRAY:
-		converted = v.array(converted, at, found)
-	case beaverv1.Type_TYPE_OBJECT:
-		converted = v.object(converted, at, found)
-	}
-	if v.enum != nil && converted != nil && !v.enum[identity(converted)] {
-		found.add(at, "must be one of %s", strings.Join(v.schema.GetEnumJson(), ", "))
-	}
-	return converted
-}
-
-// convert returns the value as the wanted kind of JSON, or nil if it is not one.
+// convert returns a value of another kind as the wanted one, or nil if that would be a guess.
 func convert(value []byte, wanted beaverv1.Type) []byte {
 	kind := rawjson.Kind(value)
 	if wanted == beaverv1.Type_TYPE_STRING && (kind == '0' || kind == 't' || kind == 'f') {
 		return rawjson.AppendString(nil, value)
-	}
-	if isA(value, wanted) {
-		return value
 	}
 	if kind == '"' {
 		inner := bytes.TrimSpace([]byte(rawjson.Text(value)))
@@ -93,38 +69,59 @@ func isA(value []byte, wanted beaverv1.Type) bool {
 	return true
 }
 
+// bound is one rule for a number.
+type bound struct {
+	limit *big.Rat
+	words string
+	holds func(number, limit *big.Rat) bool
+}
+
 func (v *Validator) number(value []byte, at *place, found *problems) []byte {
 	needsRewriting := v.schema.GetType() == beaverv1.Type_TYPE_INTEGER && bytes.ContainsAny(value, ".eE")
-	if !needsRewriting && v.minimum == nil && v.maximum == nil {
+	if !needsRewriting && v.bounds == nil {
 		return value
 	}
 	number := Number(string(value))
 	switch {
 	case number == nil:
 		found.add(at, "has more than %d digits", maxDigits)
+		return nil
 	case needsRewriting && !number.IsInt():
 		found.add(at, "must be an integer, not %s", describe(value))
-	case v.minimum != nil && number.Cmp(v.minimum) < 0:
-		found.add(at, "must be at least %s", v.schema.GetMinimum())
-	case v.maximum != nil && number.Cmp(v.maximum) > 0:
-		found.add(at, "must be at most %s", v.schema.GetMaximum())
+		return nil
 	case needsRewriting:
-		return number.Num().Append(nil, 10)
-	default:
-		return value
+		value = number.Num().Append(nil, 10)
 	}
-	return nil
+	for _, b := range v.bounds {
+		if !b.holds(number, b.limit) {
+			found.add(at, "must be %s", b.words)
+			return nil
+		}
+	}
+	return value
 }
 
-// identity is the same for two spellings of one scalar.
+// identity is the same for two spellings of one value.
 func identity(value []byte) string {
+	var parts []string
 	switch rawjson.Kind(value) {
 	case '"':
-		return `"` + rawjson.Text(value)
+		return strconv.Quote(rawjson.Text(value))
 	case '0':
 		if number := Number(string(value)); number != nil {
 			return number.RatString()
 		}
+	case '[':
+		for element := range rawjson.Elements(value) {
+			parts = append(parts, identity(element))
+		}
+		return "[" + strings.Join(parts, ",") + "]"
+	case '{':
+		for name, member := range rawjson.Members(value) {
+			parts = append(parts, strconv.Quote(string(name))+":"+identity(member))
+		}
+		slices.Sort(parts)
+		return "{" + strings.Join(parts, ",") + "}"
 	}
 	return string(value)
 }

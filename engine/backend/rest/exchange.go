@@ -15,15 +15,16 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/engine/secret"
 )
 
-var jsonContentType = []string{"application/json"}
-
 // exchange is one call's request.
 type exchange struct {
 	*Operation
 	call       *call.Call
 	filledPath string
-	query      url.Values
+	query      pairs
+	headers    pairs
+	cookies    pairs
 	body       []byte
+	bodyType   string
 
 	base *base
 	// credentials are in the order of the upstream's.
@@ -36,11 +37,10 @@ func (x *exchange) Perform(ctx context.Context, claim *buffer.Claim) (*call.Repl
 	if err := x.resolve(ctx); err != nil {
 		return nil, err
 	}
-	target, err := x.base.join(x.filledPath)
+	target, err := x.base.join(x.filledPath, x.query.join("&"))
 	if err != nil {
 		return nil, err
 	}
-	target.RawQuery = x.query.Encode()
 
 	response, err := x.follow(ctx, target)
 	if err == nil && response.StatusCode == http.StatusUnauthorized && x.renew(ctx) {
@@ -88,30 +88,42 @@ func (x *exchange) renew(ctx context.Context) (renewed bool) {
 	return renewed
 }
 
-// send makes one round trip. It goes to the transport directly, since a client
-// would follow redirects by rules that are not ours.
-func (x *exchange) send(ctx context.Context, target url.URL) (*http.Response, error) {
+// newRequest adds the credentials and everything else that is not in target.
+func (x *exchange) newRequest(target url.URL) http.Request {
 	header := maps.Clone(x.header)
+	for _, h := range x.headers {
+		header[h.name] = []string{h.value}
+	}
 	for i, credential := range x.upstream.spec.GetCredentials() {
 		value := credential.GetPrefix() + x.credentials[i].Text
 		if name := credential.GetQuery(); name != "" {
-			query := target.Query()
-			query.Set(name, value)
-			target.RawQuery = query.Encode()
+			target.RawQuery = withParameter(target.RawQuery, name, value)
 		} else {
 			header.Set(credential.GetHeader(), value)
 		}
 	}
 	maps.Copy(header, x.call.Forwarded)
-	x.call.Secrets.AddForErrors(target.RawQuery)
+	if x.cookies != nil {
+		header.Set("Cookie", withCookies(header.Get("Cookie"), x.cookies))
+	}
 
 	request := http.Request{Method: x.request.GetMethod(), URL: &target, Header: header}
 	if x.body != nil {
-		header["Content-Type"] = jsonContentType
+		header["Content-Type"] = []string{x.bodyType}
+	}
+	if len(x.body) > 0 {
 		request.ContentLength = int64(len(x.body))
 		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(x.body)), nil }
 		request.Body, _ = request.GetBody()
 	}
+	return request
+}
+
+// send makes one round trip. It goes to the transport directly, since a client
+// would follow redirects by rules that are not ours.
+func (x *exchange) send(ctx context.Context, target url.URL) (*http.Response, error) {
+	request := x.newRequest(target)
+	x.call.Secrets.AddForErrors(request.URL.RawQuery)
 	response, err := x.upstream.transport.RoundTrip(request.WithContext(ctx))
 	if err != nil {
 		return nil, x.failf("failed: %s", x.explain(err.Error()))

@@ -3,60 +3,128 @@ package rest
 import (
 	"fmt"
 	"net/http"
-	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/control"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	"github.com/mcp-beaver/mcp-beaver/engine/route"
+	"github.com/mcp-beaver/mcp-beaver/engine/schema"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
 // Operation is the backend of one tool.
 type Operation struct {
-	upstream     *Upstream
-	request      *beaverv1.HttpRequest
-	path         *route.Template
-	header       http.Header
-	restrictions control.Restrictions
-	maxReply     int64
+	upstream *Upstream
+	request  *beaverv1.HttpRequest
+	path     *route.Template
+	excluded *route.Set
+	header   http.Header
+	// headerParameters leaves out those that would replace one of the upstream's.
+	headerParameters []*beaverv1.Parameter
+	bodyRule         *schema.Validator
+	restrictions     control.Restrictions
+	pins             []*beaverv1.Pin
+	maxReply         int64
 }
 
 // NewOperation prepares a tool whose action is an HTTP request.
-func NewOperation(upstream *Upstream, tool *beaverv1.Tool, maxReply int64) (*Operation, error) {
+func NewOperation(upstream *Upstream, tool *beaverv1.Tool, maxReply int64) (_ *Operation, err error) {
 	request := tool.GetHttp()
-	path, err := route.Parse(request.GetPath())
-	if err != nil {
-		return nil, fmt.Errorf("path: %w", err)
-	}
-	header := upstream.header.Clone()
-	if header.Get("Accept") == "" && !request.GetRawResponse() {
-		header.Set("Accept", "application/json, */*;q=0.5")
-	}
-	return &Operation{
+	o := &Operation{
 		upstream:     upstream,
 		request:      request,
-		path:         path,
-		header:       header,
+		header:       upstream.header.Clone(),
 		restrictions: tool.GetControls().GetRestrictions(),
+		pins:         tool.GetControls().GetPins(),
 		maxReply:     maxReply,
-	}, nil
+	}
+	if o.path, err = route.Parse(request.GetPath()); err != nil {
+		return nil, fmt.Errorf("path: %w", err)
+	}
+	if o.excluded, err = route.NewSet(request.GetExcludedPaths()); err != nil {
+		return nil, fmt.Errorf("excluded path: %w", err)
+	}
+	if rule := request.GetBodyRule(); rule != nil {
+		if o.bodyRule, err = schema.Compile(rule); err != nil {
+			return nil, fmt.Errorf("body rule: %w", err)
+		}
+	}
+	if o.header.Get("Accept") == "" && !request.GetRawResponse() {
+		o.header.Set("Accept", "application/json, */*;q=0.5")
+	}
+	for _, parameter := range request.GetHeaders() {
+		if !httpguts.ValidHeaderFieldName(parameter.GetName()) {
+			return nil, fmt.Errorf("%q is not a header name", parameter.GetName())
+		}
+		if !upstream.sets(parameter.GetName()) {
+			o.headerParameters = append(o.headerParameters, parameter)
+		}
+	}
+	return o, nil
 }
 
 // Plan builds the request, all but its base URL and credentials.
 func (o *Operation) Plan(c *call.Call) (call.Exchange, error) {
-	path, err := o.path.Expand(func(name string) string { return rawjson.Text(c.Arguments.Get(name)) })
-	if err != nil {
-		return nil, call.Failf(call.BadArguments, "%v", err)
-	}
-	x := &exchange{Operation: o, call: c, filledPath: path, body: c.Arguments.Evaluate(o.request.GetBody())}
-	for _, parameter := range o.request.GetQuery() {
-		for value := range rawjson.Each(c.Arguments.Evaluate(parameter.GetValue())) {
-			if x.query == nil {
-				x.query = url.Values{}
-			}
-			x.query.Add(parameter.GetName(), rawjson.Text(value))
+	body := c.Arguments.Evaluate(o.request.GetBody())
+	if o.bodyRule != nil && body != nil {
+		if err := o.bodyRule.Holds("the request body", body); err != nil {
+			return nil, call.Failf(call.BadArguments, "%v", err)
 		}
 	}
+	x := &exchange{Operation: o, call: c}
+	if err := x.build(body); err != nil {
+		return nil, call.Failf(call.BadArguments, "%v", err)
+	}
+	if o.excluded.Holds(x.filledPath) {
+		return nil, call.Failf(call.Refused, "with these arguments %s spells another route, which this tool was not granted", o.request.GetPath())
+	}
 	return x, nil
+}
+
+func (x *exchange) build(body []byte) (err error) {
+	if x.filledPath, err = x.path.Fill(x.pathValue); err != nil {
+		return err
+	}
+	if x.query, err = spread(x.request.GetQuery(), x.call.Arguments); err != nil {
+		return err
+	}
+	if x.cookies, err = spread(x.request.GetCookies(), x.call.Arguments); err != nil {
+		return err
+	}
+	for _, parameter := range x.headerParameters {
+		if err := x.addHeader(parameter); err != nil {
+			return fmt.Errorf("the header %s %w", parameter.GetName(), err)
+		}
+	}
+	if body != nil {
+		x.body, x.bodyType, err = encodeBody(x.request, body)
+	}
+	return err
+}
+
+func (x *exchange) pathValue(part route.Part) (string, error) {
+	value := x.call.Arguments.Get(part.Parameter)
+	styled := x.request.GetPathParameters()
+	if i := slices.IndexFunc(styled, func(p *beaverv1.PathParameter) bool { return p.GetName() == part.Parameter }); i >= 0 {
+		return styledPathValue(part, styled[i], value)
+	}
+	return part.Escape(rawjson.Text(value))
+}
+
+func (x *exchange) addHeader(parameter *beaverv1.Parameter) error {
+	style := parameter.GetStyle()
+	items, err := itemsOf(x.call.Arguments.Evaluate(parameter.GetValue()), style, separatorOf(style), verbatim)
+	if items == nil {
+		return err
+	}
+	value := strings.Join(items, separatorOf(style))
+	if !httpguts.ValidHeaderFieldValue(value) {
+		return errControlCharacter
+	}
+	x.headers = append(x.headers, pair{http.CanonicalHeaderKey(parameter.GetName()), value})
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/route"
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
 const maxRedirects = 5
@@ -46,6 +47,8 @@ func (x *exchange) objectTo(target *url.URL) string {
 		return "it is on another origin"
 	case !underBase || path != "" && path[0] != '/' || route.Climbs(path):
 		return "it is outside the base URL"
+	case x.excluded.Holds(path):
+		return "it is a route that this tool was not granted"
 	case len(x.restrictions) > 0 && !x.keepsRestrictions(path, target.RawQuery):
 		return "it is outside what this tool is restricted to"
 	}
@@ -72,11 +75,17 @@ func (x *exchange) keepsRestrictions(path, rawQuery string) bool {
 			return false
 		}
 	}
+	sent, _ := url.ParseQuery(x.query.join("&")) // It was escaped here.
 	for _, parameter := range x.request.GetQuery() {
-		name := parameter.GetName()
-		if x.restrictions.Bind(parameter.GetValue()) && !slices.Equal(query[name], x.query[name]) {
+		if x.restrictions.Bind(parameter.GetValue()) && !slices.Equal(valuesOf(query, parameter), valuesOf(sent, parameter)) {
 			return false
 		}
 	}
 	return true
+}
+
+// valuesOf counts name[] as name, as some upstreams do.
+func valuesOf(query url.Values, parameter *beaverv1.QueryParameter) []string {
+	name := strings.TrimSuffix(parameter.GetName(), "[]")
+	return slices.Concat(query[name], query[name+"[]"])
 }

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -48,6 +49,12 @@ func NewUpstream(spec *beaverv1.HttpUpstream, transport http.RoundTripper, provi
 		header.Set(fixed.GetName(), fixed.GetValue())
 	}
 	return &Upstream{spec: spec, transport: transport, providers: providers, header: header}
+}
+
+// sets reports whether the upstream fixes the header, or has a credential in it.
+func (u *Upstream) sets(header string) bool {
+	return slices.ContainsFunc(u.spec.GetHeaders(), func(h *beaverv1.FixedHeader) bool { return strings.EqualFold(h.GetName(), header) }) ||
+		slices.ContainsFunc(u.spec.GetCredentials(), func(c *beaverv1.Credential) bool { return strings.EqualFold(c.GetHeader(), header) })
 }
 
 // ParseBaseURL reads a base URL, with https as the default scheme. Its errors do
@@ -114,12 +121,12 @@ func (u *Upstream) resolveBase(ctx context.Context) (*base, error) {
 	return b, nil
 }
 
-// join appends an escaped path. The host is out of the path's reach.
-func (b *base) join(path string) (*url.URL, error) {
+// join appends an escaped path and query. The host is out of the path's reach.
+func (b *base) join(path, query string) (*url.URL, error) {
 	escaped := b.path + path
 	decoded, err := url.PathUnescape(escaped)
 	if err != nil || escaped != "" && escaped[0] != '/' {
 		return nil, call.Failf(call.Unavailable, "the base URL and the tool's path do not join into a URL")
 	}
-	return &url.URL{Scheme: b.scheme, Host: b.host, Path: decoded, RawPath: escaped}, nil
+	return &url.URL{Scheme: b.scheme, Host: b.host, Path: decoded, RawPath: escaped, RawQuery: query}, nil
 }

@@ -1,0 +1,76 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// place is where a value sits. It is spelled out only when something is wrong.
+type place struct {
+	parent *place
+	key    string
+	index  int // -1 for a key
+}
+
+func (p *place) String() string {
+	switch {
+	case p == nil:
+		return ""
+	case p.index >= 0:
+		return fmt.Sprintf("%s[%d]", p.parent.String(), p.index)
+	case p.parent == nil:
+		return strings.Clone(p.key)
+	}
+	return p.parent.String() + "." + p.key
+}
+
+// maxProblems is how many faults one answer lists, so that a model can mend them
+// all in one turn.
+const maxProblems = 10
+
+// problems is the state of one check.
+type problems struct {
+	// subject names the outermost value.
+	subject  string
+	messages []string
+
+	// exact turns conversions off.
+	exact bool
+	// trials is how many alternatives enclose the value. One problem ends a trial.
+	trials int
+	// effort is what trials may still spend, in bytes read. Alternatives that
+	// contain themselves would otherwise take exponential time.
+	effort    int
+	exhausted bool
+}
+
+func newProblems(subject string, value []byte) problems {
+	return problems{subject: subject, effort: 4<<20 + 64*len(value)}
+}
+
+// settled reports whether looking further would change nothing.
+func (p *problems) settled() bool {
+	return p.exhausted || len(p.messages) == maxProblems || p.trials > 0 && len(p.messages) > 0
+}
+
+func (p *problems) add(at *place, format string, args ...any) {
+	if p.settled() {
+		return
+	}
+	subject := p.subject
+	if at != nil {
+		subject = fmt.Sprintf("argument %.200q", at.String())
+	}
+	p.messages = append(p.messages, subject+" "+fmt.Sprintf(format, args...))
+}
+
+func (p *problems) err() error {
+	switch {
+	case p.exhausted:
+		return errors.New(p.subject + " takes too long to check against its schema")
+	case len(p.messages) == 0:
+		return nil
+	}
+	return errors.New(strings.Join(p.messages, "; "))
+}
