@@ -68,8 +68,10 @@ func secretSpans(source []byte, nodes []*kdl.Node) (spans []span) {
 			written := string(source[arg.Pos.Offset:arg.End])
 			isLiteral := n.Name == "literal" || i > 0 && n.Args[i-1].Text == "literal"
 			isSetting := (n.Name == "query" || n.Name == "argument") && len(arg.Text) < secret.MinResultLength
+			// Someone who forgets the provider has written the secret where it should be.
+			isStray := (n.Name == "value" || n.Name == "client-secret") && len(n.Args) == 1 || n.Name == "auth" && i > 0
 			switch {
-			case isLiteral && !isSetting, n.Name == "header" && i > 0 && credentialHeader.MatchString(n.Args[0].Text):
+			case isLiteral && !isSetting, isStray, n.Name == "header" && i > 0 && credentialHeader.MatchString(n.Args[0].Text):
 				spans = append(spans, span{arg.End - len(strings.TrimLeft(written, `#"`)), arg.Pos.Offset + len(strings.TrimRight(written, `#"`))})
 			case n.Name == "base-url" || n.Name == "url":
 				match := urlSecrets.FindStringSubmatchIndex(written)

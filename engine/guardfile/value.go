@@ -58,7 +58,7 @@ func (c *compiler) sourceAfter(n *node, skip int, usage string, providers []stri
 		return nil
 	}
 	if !slices.Contains(providers, words[skip]) {
-		// A secret with no provider before it would be repeated by n.unknown.
+		// The word is not repeated, since it may be a secret in the wrong place.
 		n.errorAt(n.Args[skip].Pos, "this is not a provider that `%s` can use; %s", n.Name, diagnostic.Suggest(words[skip], providers))
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"html"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -38,10 +39,11 @@ func spellings(r rune) [][]byte {
 	for _, unit := range utf16.AppendRune(nil, r) {
 		fmt.Fprintf(&unicode, `\u%04x`, unit)
 	}
+	quoted := strconv.Quote(string(r))
 	forms := []string{
 		strings.ReplaceAll(percent.String(), "%", "%25"), percent.String(),
 		`\` + unicode.String(), unicode.String(),
-		`\\\` + string(r), `\` + string(r), strings.Trim(strconv.Quote(string(r)), `"`),
+		`\\\` + string(r), `\` + string(r), quoted[1 : len(quoted)-1],
 		fmt.Sprintf("&#%d;", r), fmt.Sprintf("&#x%x;", r), html.EscapeString(string(r)),
 		string(r),
 	}
@@ -50,7 +52,10 @@ func spellings(r rune) [][]byte {
 		forms = append(forms, "+")
 	case '"':
 		forms = append(forms, "&quot;")
+	case '\'':
+		forms = append(forms, "&apos;", "&#039;")
 	}
+	slices.SortStableFunc(forms, func(a, b string) int { return len(b) - len(a) })
 	spelled := make([][]byte, len(forms))
 	for i, form := range forms {
 		spelled[i] = []byte(form)

@@ -35,7 +35,7 @@ func (d *document) read(reply *call.Reply, secrets *secret.Set) {
 		return
 	}
 	d.coverage.Bytes = len(reply.Body)
-	mediaType, charset := parseContentType(reply.ContentType)
+	mediaType, charset := parseContentType(string(secrets.MaskResult([]byte(reply.ContentType))))
 	body := secrets.MaskResult(toUTF8(reply.Body, charset))
 	if isMedia(mediaType) {
 		d.attach(mediaType, secrets.MaskResult(reply.Body))
