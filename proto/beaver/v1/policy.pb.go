@@ -133,6 +133,7 @@ type Upstream struct {
 	//
 	//	*Upstream_Http
 	//	*Upstream_Database
+	//	*Upstream_Mcp
 	Kind          isUpstream_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -200,6 +201,15 @@ func (x *Upstream) GetDatabase() *Database {
 	return nil
 }
 
+func (x *Upstream) GetMcp() *McpUpstream {
+	if x != nil {
+		if x, ok := x.Kind.(*Upstream_Mcp); ok {
+			return x.Mcp
+		}
+	}
+	return nil
+}
+
 type isUpstream_Kind interface {
 	isUpstream_Kind()
 }
@@ -212,9 +222,15 @@ type Upstream_Database struct {
 	Database *Database `protobuf:"bytes,3,opt,name=database,proto3,oneof"`
 }
 
+type Upstream_Mcp struct {
+	Mcp *McpUpstream `protobuf:"bytes,4,opt,name=mcp,proto3,oneof"`
+}
+
 func (*Upstream_Http) isUpstream_Kind() {}
 
 func (*Upstream_Database) isUpstream_Kind() {}
+
+func (*Upstream_Mcp) isUpstream_Kind() {}
 
 type Tool struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
@@ -233,6 +249,7 @@ type Tool struct {
 	//	*Tool_Sql
 	//	*Tool_ServerInfo
 	//	*Tool_Withheld
+	//	*Tool_Mcp
 	Action        isTool_Action `protobuf_oneof:"action"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -367,6 +384,15 @@ func (x *Tool) GetWithheld() *Withheld {
 	return nil
 }
 
+func (x *Tool) GetMcp() *McpCall {
+	if x != nil {
+		if x, ok := x.Action.(*Tool_Mcp); ok {
+			return x.Mcp
+		}
+	}
+	return nil
+}
+
 type isTool_Action interface {
 	isTool_Action()
 }
@@ -387,6 +413,10 @@ type Tool_Withheld struct {
 	Withheld *Withheld `protobuf:"bytes,19,opt,name=withheld,proto3,oneof"`
 }
 
+type Tool_Mcp struct {
+	Mcp *McpCall `protobuf:"bytes,20,opt,name=mcp,proto3,oneof"`
+}
+
 func (*Tool_Http) isTool_Action() {}
 
 func (*Tool_Sql) isTool_Action() {}
@@ -394,6 +424,8 @@ func (*Tool_Sql) isTool_Action() {}
 func (*Tool_ServerInfo) isTool_Action() {}
 
 func (*Tool_Withheld) isTool_Action() {}
+
+func (*Tool_Mcp) isTool_Action() {}
 
 // Hints are MCP's tool annotations.
 type Hints struct {
@@ -558,7 +590,7 @@ var File_beaver_v1_policy_proto protoreflect.FileDescriptor
 
 const file_beaver_v1_policy_proto_rawDesc = "" +
 	"\n" +
-	"\x16beaver/v1/policy.proto\x12\tbeaver.v1\x1a\x17beaver/v1/context.proto\x1a\x18beaver/v1/controls.proto\x1a\x14beaver/v1/http.proto\x1a\x16beaver/v1/schema.proto\x1a\x13beaver/v1/sql.proto\x1a\x15beaver/v1/value.proto\"\x81\x03\n" +
+	"\x16beaver/v1/policy.proto\x12\tbeaver.v1\x1a\x17beaver/v1/context.proto\x1a\x18beaver/v1/controls.proto\x1a\x14beaver/v1/http.proto\x1a\x13beaver/v1/mcp.proto\x1a\x16beaver/v1/schema.proto\x1a\x13beaver/v1/sql.proto\x1a\x15beaver/v1/value.proto\"\x81\x03\n" +
 	"\x06Policy\x12\"\n" +
 	"\finstructions\x18\x01 \x01(\tR\finstructions\x12%\n" +
 	"\x05icons\x18\x02 \x03(\v2\x0f.beaver.v1.IconR\x05icons\x121\n" +
@@ -568,12 +600,13 @@ const file_beaver_v1_policy_proto_rawDesc = "" +
 	"\aprompts\x18\x06 \x03(\v2\x11.beaver.v1.PromptR\aprompts\x12;\n" +
 	"\roauth_clients\x18\a \x03(\v2\x16.beaver.v1.OAuthClientR\foauthClients\x125\n" +
 	"\vrate_limits\x18\b \x03(\v2\x14.beaver.v1.RateLimitR\n" +
-	"rateLimits\"\x88\x01\n" +
+	"rateLimits\"\xb4\x01\n" +
 	"\bUpstream\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12-\n" +
 	"\x04http\x18\x02 \x01(\v2\x17.beaver.v1.HttpUpstreamH\x00R\x04http\x121\n" +
-	"\bdatabase\x18\x03 \x01(\v2\x13.beaver.v1.DatabaseH\x00R\bdatabaseB\x06\n" +
-	"\x04kind\"\xfa\x03\n" +
+	"\bdatabase\x18\x03 \x01(\v2\x13.beaver.v1.DatabaseH\x00R\bdatabase\x12*\n" +
+	"\x03mcp\x18\x04 \x01(\v2\x16.beaver.v1.McpUpstreamH\x00R\x03mcpB\x06\n" +
+	"\x04kind\"\xa2\x04\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12 \n" +
@@ -587,7 +620,8 @@ const file_beaver_v1_policy_proto_rawDesc = "" +
 	"\x03sql\x18\x11 \x01(\v2\x17.beaver.v1.SqlStatementH\x00R\x03sql\x128\n" +
 	"\vserver_info\x18\x12 \x01(\v2\x15.beaver.v1.ServerInfoH\x00R\n" +
 	"serverInfo\x121\n" +
-	"\bwithheld\x18\x13 \x01(\v2\x13.beaver.v1.WithheldH\x00R\bwithheldB\b\n" +
+	"\bwithheld\x18\x13 \x01(\v2\x13.beaver.v1.WithheldH\x00R\bwithheld\x12&\n" +
+	"\x03mcp\x18\x14 \x01(\v2\x12.beaver.v1.McpCallH\x00R\x03mcpB\b\n" +
 	"\x06action\"\x85\x01\n" +
 	"\x05Hints\x12\x1b\n" +
 	"\tread_only\x18\x01 \x01(\bR\breadOnly\x12\x1e\n" +
@@ -630,12 +664,14 @@ var file_beaver_v1_policy_proto_goTypes = []any{
 	(*RateLimit)(nil),    // 10: beaver.v1.RateLimit
 	(*HttpUpstream)(nil), // 11: beaver.v1.HttpUpstream
 	(*Database)(nil),     // 12: beaver.v1.Database
-	(*Schema)(nil),       // 13: beaver.v1.Schema
-	(*Controls)(nil),     // 14: beaver.v1.Controls
-	(*Shaping)(nil),      // 15: beaver.v1.Shaping
-	(*AppLink)(nil),      // 16: beaver.v1.AppLink
-	(*HttpRequest)(nil),  // 17: beaver.v1.HttpRequest
-	(*SqlStatement)(nil), // 18: beaver.v1.SqlStatement
+	(*McpUpstream)(nil),  // 13: beaver.v1.McpUpstream
+	(*Schema)(nil),       // 14: beaver.v1.Schema
+	(*Controls)(nil),     // 15: beaver.v1.Controls
+	(*Shaping)(nil),      // 16: beaver.v1.Shaping
+	(*AppLink)(nil),      // 17: beaver.v1.AppLink
+	(*HttpRequest)(nil),  // 18: beaver.v1.HttpRequest
+	(*SqlStatement)(nil), // 19: beaver.v1.SqlStatement
+	(*McpCall)(nil),      // 20: beaver.v1.McpCall
 }
 var file_beaver_v1_policy_proto_depIdxs = []int32{
 	6,  // 0: beaver.v1.Policy.icons:type_name -> beaver.v1.Icon
@@ -647,20 +683,22 @@ var file_beaver_v1_policy_proto_depIdxs = []int32{
 	10, // 6: beaver.v1.Policy.rate_limits:type_name -> beaver.v1.RateLimit
 	11, // 7: beaver.v1.Upstream.http:type_name -> beaver.v1.HttpUpstream
 	12, // 8: beaver.v1.Upstream.database:type_name -> beaver.v1.Database
-	3,  // 9: beaver.v1.Tool.hints:type_name -> beaver.v1.Hints
-	13, // 10: beaver.v1.Tool.input:type_name -> beaver.v1.Schema
-	14, // 11: beaver.v1.Tool.controls:type_name -> beaver.v1.Controls
-	15, // 12: beaver.v1.Tool.shaping:type_name -> beaver.v1.Shaping
-	16, // 13: beaver.v1.Tool.app:type_name -> beaver.v1.AppLink
-	17, // 14: beaver.v1.Tool.http:type_name -> beaver.v1.HttpRequest
-	18, // 15: beaver.v1.Tool.sql:type_name -> beaver.v1.SqlStatement
-	4,  // 16: beaver.v1.Tool.server_info:type_name -> beaver.v1.ServerInfo
-	5,  // 17: beaver.v1.Tool.withheld:type_name -> beaver.v1.Withheld
-	18, // [18:18] is the sub-list for method output_type
-	18, // [18:18] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	13, // 9: beaver.v1.Upstream.mcp:type_name -> beaver.v1.McpUpstream
+	3,  // 10: beaver.v1.Tool.hints:type_name -> beaver.v1.Hints
+	14, // 11: beaver.v1.Tool.input:type_name -> beaver.v1.Schema
+	15, // 12: beaver.v1.Tool.controls:type_name -> beaver.v1.Controls
+	16, // 13: beaver.v1.Tool.shaping:type_name -> beaver.v1.Shaping
+	17, // 14: beaver.v1.Tool.app:type_name -> beaver.v1.AppLink
+	18, // 15: beaver.v1.Tool.http:type_name -> beaver.v1.HttpRequest
+	19, // 16: beaver.v1.Tool.sql:type_name -> beaver.v1.SqlStatement
+	4,  // 17: beaver.v1.Tool.server_info:type_name -> beaver.v1.ServerInfo
+	5,  // 18: beaver.v1.Tool.withheld:type_name -> beaver.v1.Withheld
+	20, // 19: beaver.v1.Tool.mcp:type_name -> beaver.v1.McpCall
+	20, // [20:20] is the sub-list for method output_type
+	20, // [20:20] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_beaver_v1_policy_proto_init() }
@@ -671,18 +709,21 @@ func file_beaver_v1_policy_proto_init() {
 	file_beaver_v1_context_proto_init()
 	file_beaver_v1_controls_proto_init()
 	file_beaver_v1_http_proto_init()
+	file_beaver_v1_mcp_proto_init()
 	file_beaver_v1_schema_proto_init()
 	file_beaver_v1_sql_proto_init()
 	file_beaver_v1_value_proto_init()
 	file_beaver_v1_policy_proto_msgTypes[1].OneofWrappers = []any{
 		(*Upstream_Http)(nil),
 		(*Upstream_Database)(nil),
+		(*Upstream_Mcp)(nil),
 	}
 	file_beaver_v1_policy_proto_msgTypes[2].OneofWrappers = []any{
 		(*Tool_Http)(nil),
 		(*Tool_Sql)(nil),
 		(*Tool_ServerInfo)(nil),
 		(*Tool_Withheld)(nil),
+		(*Tool_Mcp)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
