@@ -2,15 +2,9 @@
 package extract
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/xml"
 	"errors"
-	"fmt"
-	"io"
-	"strings"
-
-	"golang.org/x/net/html/charset"
+	"slices"
 )
 
 // Feed is an Atom or RSS feed without its article bodies.
@@ -32,94 +26,81 @@ type Entry struct {
 	Categories []string `json:"categories,omitzero"`
 }
 
-// xmlFeed covers Atom's feed, RSS 2's rss and RSS 1's RDF element.
-type xmlFeed struct {
-	XMLName      xml.Name
-	Title        elements   `xml:"title"`
-	ChannelTitle elements   `xml:"channel>title"`
-	Entries      []xmlEntry `xml:"entry"`
-	ChannelItems []xmlEntry `xml:"channel>item"`
-	Items        []xmlEntry `xml:"item"`
-}
-
-type xmlEntry struct {
-	Title     elements `xml:"title"`
-	Links     elements `xml:"link"`
-	Author    elements `xml:"author"`
-	Creator   elements `xml:"creator"`
-	ID        elements `xml:"id"`
-	GUID      elements `xml:"guid"`
-	Published elements `xml:"published"`
-	PubDate   elements `xml:"pubDate"`
-	Date      elements `xml:"date"`
-	Updated   elements `xml:"updated"`
-	Category  elements `xml:"category"`
-}
-
-type element struct {
-	Text string `xml:",chardata"`
-	Name string `xml:"name"`
-	Rel  string `xml:"rel,attr"`
-	Href string `xml:"href,attr"`
-	Term string `xml:"term,attr"`
-}
-
-// elements share a local name. Extensions repeat names, as media:title does.
-type elements []element
-
-// text returns the first that is not blank.
-func (all elements) text() string {
-	for _, e := range all {
-		if text := cmp.Or(strings.TrimSpace(e.Name), strings.TrimSpace(e.Text)); text != "" {
-			return text
-		}
-	}
-	return ""
-}
-
-// ReadFeed returns a feed's first entries. declared is the charset that came with
-// the document, if any, and outranks the one inside it.
+// ReadFeed returns the first entries of an Atom, RSS 2 or RSS 1 feed. declared is the
+// charset that came with the document, if any, and outranks the one inside it.
 func ReadFeed(document []byte, declared string, most int) (Feed, error) {
-	input, charsetReader := io.Reader(bytes.NewReader(document)), charset.NewReaderLabel
-	if decoded, err := charset.NewReaderLabel(declared, input); err == nil {
-		input, charsetReader = decoded, func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
-	}
-	decoder := xml.NewDecoder(input)
-	decoder.Strict, decoder.Entity, decoder.CharsetReader = false, xml.HTMLEntity, charsetReader
-
-	var parsed xmlFeed
-	err := decoder.Decode(&parsed)
-	if root := parsed.XMLName.Local; root != "feed" && root != "rss" && root != "RDF" {
+	x := newXMLReader(document, declared)
+	root := x.child(0)
+	if root == nil || !slices.Contains([]string{"feed", "rss", "RDF"}, root.Name.Local) {
 		return Feed{}, errors.New("it is neither an Atom nor an RSS feed")
 	}
-	if err != nil {
-		return Feed{}, fmt.Errorf("the feed is malformed: %w", err)
+	var feed Feed
+	var title choice
+	var read func(parent *element)
+	read = func(parent *element) {
+		for e := x.child(parent.depth); e != nil; e = x.child(parent.depth) {
+			switch e.Name.Local {
+			case "channel":
+				read(e)
+			case "title":
+				title.offer(x.text(e), e.Name.Space == parent.Name.Space)
+			case "entry", "item":
+				if feed.Total++; feed.Total <= most {
+					feed.Entries = append(feed.Entries, readEntry(x, e))
+				}
+			}
+		}
 	}
-	entries := append(append(parsed.Entries, parsed.ChannelItems...), parsed.Items...)
-	feed := Feed{Title: cmp.Or(parsed.Title.text(), parsed.ChannelTitle.text()), Total: len(entries)}
-	for _, entry := range entries[:min(most, len(entries))] {
-		feed.Entries = append(feed.Entries, entry.normalize())
-	}
-	return feed, nil
+	read(root)
+	feed.Title = title.text
+	return feed, x.err
 }
 
-func (x xmlEntry) normalize() Entry {
-	entry := Entry{
-		Title:     x.Title.text(),
-		Author:    cmp.Or(x.Author.text(), x.Creator.text()),
-		ID:        cmp.Or(x.ID.text(), x.GUID.text()),
-		Published: cmp.Or(x.Published.text(), x.PubDate.text(), x.Date.text()),
-		Updated:   x.Updated.text(),
+// choice is the first text that is not blank. The feed's own element wins over an
+// extension's of the same name, such as media:title.
+type choice struct {
+	text string
+	own  bool
+}
+
+func (c *choice) offer(text string, own bool) {
+	if text != "" && (c.text == "" || own && !c.own) {
+		*c = choice{text, own}
 	}
-	for _, link := range x.Links {
-		if link.Rel == "" || link.Rel == "alternate" {
-			entry.Link = cmp.Or(entry.Link, strings.TrimSpace(link.Href), strings.TrimSpace(link.Text))
+}
+
+func readEntry(x *xmlReader, parent *element) Entry {
+	var categories []string
+	found := map[string]choice{}
+	for e := x.child(parent.depth); e != nil; e = x.child(parent.depth) {
+		text := ""
+		switch e.Name.Local {
+		case "title", "creator", "id", "guid", "published", "pubDate", "date", "updated":
+			text = x.text(e)
+		case "author":
+			text = x.textOrChild(e, "name")
+		case "link":
+			if rel := e.attribute("rel"); rel == "" || rel == "alternate" {
+				text = cmp.Or(e.attribute("href"), x.text(e))
+			}
+		case "category":
+			if name := cmp.Or(e.attribute("term"), x.text(e)); name != "" {
+				categories = append(categories, name)
+			}
+		}
+		if text != "" {
+			best := found[e.Name.Local]
+			best.offer(text, e.Name.Space == parent.Name.Space)
+			found[e.Name.Local] = best
 		}
 	}
-	for _, category := range x.Category {
-		if name := cmp.Or(strings.TrimSpace(category.Term), strings.TrimSpace(category.Text)); name != "" {
-			entry.Categories = append(entry.Categories, name)
-		}
+	return Entry{
+		Title:      found["title"].text,
+		Link:       found["link"].text,
+		Author:     cmp.Or(found["author"].text, found["creator"].text),
+		ID:         cmp.Or(found["id"].text, found["guid"].text),
+		Published:  cmp.Or(found["published"].text, found["pubDate"].text, found["date"].text),
+		Updated:    found["updated"].text,
+		Categories: categories,
 	}
-	return entry
 }
