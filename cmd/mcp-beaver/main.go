@@ -22,7 +22,7 @@ func rootCommand() *cobra.Command {
   mcp-beaver serve forgejo.mcp.kdl`,
 	}
 	root.AddCommand(serveCommand(), lintCommand(), flattenCommand(), versionCommand())
-	root.AddCommand(slices.Concat(demoCommands(), initCommands(), fleetCommands())...)
+	root.AddCommand(slices.Concat(demoCommands(), initCommands(), formatCommands(), fleetCommands())...)
 	return root
 }
 
