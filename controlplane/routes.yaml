@@ -12,6 +12,19 @@ http:
       get: /v1/servers/{name}
     - selector: beaver.v1.AdminService.RemoveServer
       delete: /v1/servers/{name}
+    - selector: beaver.v1.AdminService.ListRevisions
+      get: /v1/servers/{name}/revisions
+    - selector: beaver.v1.AdminService.DiffRevisions
+      get: /v1/servers/{name}/diff
+    - selector: beaver.v1.AdminService.Rollback
+      post: /v1/servers/{name}/rollback
+      body: "*"
+    - selector: beaver.v1.AdminService.GetRollout
+      get: /v1/servers/{name}/rollout
+    - selector: beaver.v1.AdminService.PromoteRollout
+      post: /v1/servers/{name}/rollout/promote
+    - selector: beaver.v1.AdminService.AbortRollout
+      post: /v1/servers/{name}/rollout/abort
     - selector: beaver.v1.AdminService.ListWorkers
       get: /v1/workers
     - selector: beaver.v1.AdminService.CreateToken
@@ -21,3 +34,14 @@ http:
       get: /v1/tokens
     - selector: beaver.v1.AdminService.RevokeToken
       delete: /v1/tokens/{id}
+    - selector: beaver.v1.AdminService.PutSecret
+      put: /v1/owners/{owner}/secrets/{name}
+      body: "*"
+    - selector: beaver.v1.AdminService.ListSecrets
+      get: /v1/owners/{owner}/secrets
+    - selector: beaver.v1.AdminService.RemoveSecret
+      delete: /v1/owners/{owner}/secrets/{name}
+    - selector: beaver.v1.AdminService.RotateVaultKey
+      post: /v1/vault/rotate
+    - selector: beaver.v1.AdminService.ListAudit
+      get: /v1/audit

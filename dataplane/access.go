@@ -7,10 +7,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/wire"
-	"github.com/mcp-beaver/mcp-beaver/engine/token"
 )
 
 // Each admit function answers the request itself when it reports false.
@@ -42,30 +40,6 @@ func (w *Worker) admitOrigin(out http.ResponseWriter, r *http.Request) bool {
 	header.Set("Access-Control-Max-Age", "600")
 	out.WriteHeader(http.StatusNoContent)
 	return false
-}
-
-// admitCaller returns the id of the caller's token, or "" on a public server.
-func (w *Worker) admitCaller(out http.ResponseWriter, r *http.Request, state *State, server *Server) (string, bool) {
-	if server.definition.Public {
-		// A token already defeats DNS rebinding, so only public servers mind the Host.
-		return "", w.exposed.Load() || w.admitHost(out, r)
-	}
-	secret, given := token.FromAuthorization(r.Header.Get("Authorization"))
-	if !given {
-		out.Header().Set("WWW-Authenticate", `Bearer realm="mcp-beaver"`)
-		wire.WriteError(out, http.StatusUnauthorized, "this server needs a caller token: Authorization: Bearer TOKEN")
-		return "", false
-	}
-	switch caller, known := state.Callers[token.HashOf(secret)]; {
-	case !known || !caller.Expires.IsZero() && !time.Now().Before(caller.Expires):
-		out.Header().Set("WWW-Authenticate", `Bearer realm="mcp-beaver", error="invalid_token"`)
-		wire.WriteError(out, http.StatusUnauthorized, "the token is not a caller token, or is revoked or expired")
-	case caller.Server != server.definition.Name:
-		wire.WriteError(out, http.StatusForbidden, "the token is for another server")
-	default:
-		return caller.ID, true
-	}
-	return "", false
 }
 
 // admitHost refuses a request that came over loopback under a foreign name.

@@ -4,19 +4,31 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/wire"
+	"github.com/mcp-beaver/mcp-beaver/dataplane/relay"
 )
+
+// startPatience is how long a call waits for a new worker's first state. A plain
+// balancer sends calls as soon as the port is open.
+const startPatience = 5 * time.Second
 
 var statusOK = []byte(`{"status":"ok"}`)
 
 // ServeHTTP routes on the escaped path, so that a name is always one segment.
 func (w *Worker) ServeHTTP(out http.ResponseWriter, r *http.Request) {
+	if w.draining.Load() {
+		out.Header().Set("Connection", "close")
+	}
 	if !w.admitOrigin(out, r) {
 		return
 	}
 	path := r.URL.EscapedPath()
 	state := w.state.Load()
+	if state == nil && path != "/healthz" && path != "/readyz" {
+		state = w.awaitState(r)
+	}
 	switch {
 	case path == "/healthz":
 		wire.WriteJSON(out, http.StatusOK, statusOK)
@@ -26,21 +38,68 @@ func (w *Worker) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 		wire.WriteError(out, http.StatusServiceUnavailable, "this worker is shutting down")
 	case path == "/readyz":
 		wire.WriteJSON(out, http.StatusOK, statusOK)
+	case path == relay.Path && w.config.Relay != nil:
+		w.config.Relay.Receive(out, r, w)
+	case strings.HasPrefix(path, metadataPath):
+		w.serveMetadata(out, r, state, locate(path[len(metadataPath):]))
 	default:
-		w.route(out, r, state, path)
+		w.route(out, r, state, locate(path))
 	}
 }
 
-func (w *Worker) route(out http.ResponseWriter, r *http.Request, state *State, path string) {
-	name := state.Root
-	if rest, ok := strings.CutPrefix(path, "/servers/"); ok {
-		segment, _, _ := strings.Cut(rest, "/")
-		name, path = unescape(segment), rest[len(segment):]
+func (w *Worker) awaitState(r *http.Request) *State {
+	select {
+	case <-w.ready:
+	case <-time.After(startPatience):
+	case <-r.Context().Done():
 	}
-	server := state.Servers[name]
+	return w.state.Load()
+}
+
+// location is a path, read as one of a server's routes.
+type location struct {
+	// atRoot is set when the path names no server.
+	atRoot        bool
+	server, route string
+}
+
+func locate(path string) location {
+	rest, named := strings.CutPrefix(path, "/servers/")
+	if !named {
+		return location{atRoot: true, route: path}
+	}
+	segment, _, _ := strings.Cut(rest, "/")
+	return location{server: unescape(segment), route: rest[len(segment):]}
+}
+
+// mount is the path under which the server's routes are.
+func (l location) mount() string {
+	if l.atRoot {
+		return ""
+	}
+	return "/servers/" + l.server
+}
+
+// resource is the path that a token for this location is asked for.
+func (l location) resource() string {
+	if l.route == "/mcp" || l.route == "/mcp/" || l.route == "/sse" {
+		return l.mount() + l.route
+	}
+	return l.mount()
+}
+
+func (s *State) serverAt(l location) *Server {
+	if l.atRoot {
+		return s.Servers[s.Root]
+	}
+	return s.Servers[l.server]
+}
+
+func (w *Worker) route(out http.ResponseWriter, r *http.Request, state *State, at location) {
+	server := state.serverAt(at)
 	for server != nil && !server.endpoint.Hold() { // It was replaced a moment ago.
 		state = w.state.Load()
-		server = state.Servers[name]
+		server = state.serverAt(at)
 	}
 	if server == nil {
 		wire.WriteError(out, http.StatusNotFound, "there is no server here; each is at /servers/NAME/mcp")
@@ -48,20 +107,23 @@ func (w *Worker) route(out http.ResponseWriter, r *http.Request, state *State, p
 	}
 	defer server.endpoint.Release()
 
-	caller, admitted := w.admitCaller(out, r, state, server)
+	caller, admitted := w.admitCaller(out, r, state, server, at)
 	if !admitted {
 		return
 	}
-	switch tool, isAPI := strings.CutPrefix(path, "/api/"); {
-	case path == "/mcp" || path == "/mcp/":
+	if opensStream(r) {
+		r = w.whileAdmitted(r, at)
+	}
+	switch tool, isAPI := strings.CutPrefix(at.route, "/api/"); {
+	case at.route == "/mcp" || at.route == "/mcp/":
 		w.mcp.ServeStreamable(out, r, server.endpoint, caller)
 	case isAPI:
 		w.serveAPI(out, r, server, unescape(tool), caller)
-	case path == "/sse":
+	case at.route == "/sse":
 		w.mcp.ServeSSE(out, r, server.endpoint, caller)
-	case path == "/admin/describe":
+	case at.route == "/admin/describe":
 		w.serveDescribe(out, r, server)
-	case path == "/admin/reload":
+	case at.route == "/admin/reload":
 		w.serveReload(out, r)
 	default:
 		wire.WriteError(out, http.StatusNotFound, "there is no such route; a server has /mcp, /sse and /api/TOOL")

@@ -9,8 +9,11 @@ import (
 	"time"
 
 	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/mcp"
+	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/signin"
+	"github.com/mcp-beaver/mcp-beaver/dataplane/relay"
 	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
 	"github.com/mcp-beaver/mcp-beaver/engine/token"
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
 // The default limits on request bodies.
@@ -36,6 +39,15 @@ type Config struct {
 	OpenAdmin bool
 	// Reload, when set, is what POST /admin/reload does.
 	Reload func() error
+
+	// PublicURL is where callers reach the worker, with no final slash. Sign-in needs it.
+	PublicURL string
+	// Relay is nil for a process with no peers.
+	Relay *relay.Relay
+	// DrainDelay is how long a stopping worker still takes calls, while balancers notice.
+	DrainDelay time.Duration
+	// DrainTimeout is how long calls then have to finish.
+	DrainTimeout time.Duration
 }
 
 // Worker is an http.Handler for any number of servers.
@@ -46,6 +58,8 @@ type Worker struct {
 
 	state    atomic.Pointer[State]
 	swapping sync.Mutex
+	ready    chan struct{} // closed by the first Swap
+	issuers  sync.Map      // of *signin.Issuer, by URL
 	draining atomic.Bool
 	// exposed is set when the listener is not confined to loopback.
 	exposed atomic.Bool
@@ -58,19 +72,22 @@ type Definition struct {
 	SpecPath string
 	// Public servers take calls without a token.
 	Public bool
+	// SignIn, when set, admits an issuer's tokens beside caller tokens.
+	SignIn *beaverv1.SignIn
 }
 
 // Server is a Definition that is ready to serve.
 type Server struct {
 	definition Definition
 	endpoint   *mcp.Endpoint
+	issuer     *signin.Issuer
 }
 
 // Caller is the holder of a token.
 type Caller struct {
 	ID string
-	// Server is the one server that the token opens.
-	Server string
+	// Servers are those that the token opens.
+	Servers []string
 	// Expires is zero for a token that does not expire.
 	Expires time.Time
 }
@@ -90,11 +107,20 @@ func New(config Config) *Worker {
 	config.MaxAPIBytes = cmp.Or(config.MaxAPIBytes, DefaultMaxAPIBytes)
 	config.MaxMCPBytes = cmp.Or(config.MaxMCPBytes, DefaultMaxMCPBytes)
 	config.ListTTL = cmp.Or(config.ListTTL, defaultListTTL)
-	return &Worker{config: config, runtime: runtime, mcp: mcp.NewHandler(config.Log, config.MaxMCPBytes, mcp.Alone{})}
+	config.DrainTimeout = cmp.Or(config.DrainTimeout, defaultDrainTimeout)
+	var peers mcp.Relay = mcp.Alone{}
+	if config.Relay != nil {
+		peers = config.Relay
+	}
+	return &Worker{config: config, runtime: runtime, mcp: mcp.NewHandler(config.Log, config.MaxMCPBytes, peers), ready: make(chan struct{})}
 }
 
 // Load prepares a server for Swap, or says why this worker cannot enforce its policy.
 func (w *Worker) Load(d Definition) (*Server, error) {
+	issuer, err := w.issuerFor(d.SignIn)
+	if err != nil {
+		return nil, err
+	}
 	loaded, err := w.runtime.Load(d.Definition)
 	if err != nil {
 		return nil, err
@@ -104,7 +130,7 @@ func (w *Worker) Load(d Definition) (*Server, error) {
 		loaded.Release()
 		return nil, err
 	}
-	return &Server{definition: d, endpoint: endpoint}, nil
+	return &Server{definition: d, endpoint: endpoint, issuer: issuer}, nil
 }
 
 // Swap replaces the state in one step, and keeps its maps. Calls under way finish
@@ -114,6 +140,7 @@ func (w *Worker) Swap(next State) {
 	defer w.swapping.Unlock()
 	previous := w.state.Swap(&next)
 	if previous == nil {
+		close(w.ready)
 		return
 	}
 	for name, old := range previous.Servers {

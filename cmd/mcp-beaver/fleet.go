@@ -2,4 +2,6 @@ package main
 
 import "github.com/spf13/cobra"
 
-func fleetCommands() []*cobra.Command { return nil }
+func fleetCommands() []*cobra.Command {
+	return []*cobra.Command{upCommand(), controlCommand(), workerCommand(), restoreCommand()}
+}

@@ -18,7 +18,8 @@ type Kind string
 const (
 	Admin  Kind = "admin"  // the admin API
 	Worker Kind = "worker" // the sync stream
-	Caller Kind = "caller" // one subject's tools, on workers
+	Caller Kind = "caller" // some servers' tools, on workers
+	Owner  Kind = "owner"  // one org's or user's part of the admin API
 )
 
 // Hash identifies a secret without revealing it. Secrets are random, so a fast
@@ -38,7 +39,7 @@ func HashOf(secret string) Hash {
 // KindOf returns the kind that a secret claims to be. It is for explaining a
 // refusal, never for granting access.
 func KindOf(secret string) (Kind, bool) {
-	for _, kind := range []Kind{Admin, Worker, Caller} {
+	for _, kind := range []Kind{Admin, Worker, Caller, Owner} {
 		if strings.HasPrefix(secret, kind.prefix()) {
 			return kind, true
 		}
@@ -54,6 +55,11 @@ func FromAuthorization(header string) (secret string, ok bool) {
 		return "", false
 	}
 	return secret, true
+}
+
+// FromFile returns the secret in a file, without what an editor puts around it.
+func FromFile(content []byte) string {
+	return strings.TrimSpace(strings.TrimPrefix(string(content), "\uFEFF"))
 }
 
 func (k Kind) prefix() string {

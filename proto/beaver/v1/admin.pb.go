@@ -9,7 +9,6 @@ package beaverv1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
-	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -22,32 +21,26 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-type PushRequest struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// Defaults to the name that `serve` gives the entry file.
-	Name    string   `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Sources *Sources `protobuf:"bytes,2,opt,name=sources,proto3" json:"sources,omitempty"`
-	// See Revision.
-	Public        bool `protobuf:"varint,3,opt,name=public,proto3" json:"public,omitempty"`
-	PublicLocally bool `protobuf:"varint,4,opt,name=public_locally,json=publicLocally,proto3" json:"public_locally,omitempty"`
+type BackupRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *PushRequest) Reset() {
-	*x = PushRequest{}
+func (x *BackupRequest) Reset() {
+	*x = BackupRequest{}
 	mi := &file_beaver_v1_admin_proto_msgTypes[0]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *PushRequest) String() string {
+func (x *BackupRequest) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*PushRequest) ProtoMessage() {}
+func (*BackupRequest) ProtoMessage() {}
 
-func (x *PushRequest) ProtoReflect() protoreflect.Message {
+func (x *BackupRequest) ProtoReflect() protoreflect.Message {
 	mi := &file_beaver_v1_admin_proto_msgTypes[0]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -59,64 +52,32 @@ func (x *PushRequest) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use PushRequest.ProtoReflect.Descriptor instead.
-func (*PushRequest) Descriptor() ([]byte, []int) {
+// Deprecated: Use BackupRequest.ProtoReflect.Descriptor instead.
+func (*BackupRequest) Descriptor() ([]byte, []int) {
 	return file_beaver_v1_admin_proto_rawDescGZIP(), []int{0}
 }
 
-func (x *PushRequest) GetName() string {
-	if x != nil {
-		return x.Name
-	}
-	return ""
-}
-
-func (x *PushRequest) GetSources() *Sources {
-	if x != nil {
-		return x.Sources
-	}
-	return nil
-}
-
-func (x *PushRequest) GetPublic() bool {
-	if x != nil {
-		return x.Public
-	}
-	return false
-}
-
-func (x *PushRequest) GetPublicLocally() bool {
-	if x != nil {
-		return x.PublicLocally
-	}
-	return false
-}
-
-type PushResponse struct {
-	state  protoimpl.MessageState `protogen:"open.v1"`
-	Server *Revision              `protobuf:"bytes,1,opt,name=server,proto3" json:"server,omitempty"`
-	// The push equalled the current revision, so it made no new one.
-	Unchanged     bool      `protobuf:"varint,2,opt,name=unchanged,proto3" json:"unchanged,omitempty"`
-	Warnings      []string  `protobuf:"bytes,3,rep,name=warnings,proto3" json:"warnings,omitempty"`
-	Delivery      *Delivery `protobuf:"bytes,4,opt,name=delivery,proto3" json:"delivery,omitempty"`
+type BackupResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Chunk         []byte                 `protobuf:"bytes,1,opt,name=chunk,proto3" json:"chunk,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *PushResponse) Reset() {
-	*x = PushResponse{}
+func (x *BackupResponse) Reset() {
+	*x = BackupResponse{}
 	mi := &file_beaver_v1_admin_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *PushResponse) String() string {
+func (x *BackupResponse) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*PushResponse) ProtoMessage() {}
+func (*BackupResponse) ProtoMessage() {}
 
-func (x *PushResponse) ProtoReflect() protoreflect.Message {
+func (x *BackupResponse) ProtoReflect() protoreflect.Message {
 	mi := &file_beaver_v1_admin_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -128,1202 +89,49 @@ func (x *PushResponse) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use PushResponse.ProtoReflect.Descriptor instead.
-func (*PushResponse) Descriptor() ([]byte, []int) {
+// Deprecated: Use BackupResponse.ProtoReflect.Descriptor instead.
+func (*BackupResponse) Descriptor() ([]byte, []int) {
 	return file_beaver_v1_admin_proto_rawDescGZIP(), []int{1}
 }
 
-func (x *PushResponse) GetServer() *Revision {
+func (x *BackupResponse) GetChunk() []byte {
 	if x != nil {
-		return x.Server
+		return x.Chunk
 	}
 	return nil
-}
-
-func (x *PushResponse) GetUnchanged() bool {
-	if x != nil {
-		return x.Unchanged
-	}
-	return false
-}
-
-func (x *PushResponse) GetWarnings() []string {
-	if x != nil {
-		return x.Warnings
-	}
-	return nil
-}
-
-func (x *PushResponse) GetDelivery() *Delivery {
-	if x != nil {
-		return x.Delivery
-	}
-	return nil
-}
-
-type ListServersRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ListServersRequest) Reset() {
-	*x = ListServersRequest{}
-	mi := &file_beaver_v1_admin_proto_msgTypes[2]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ListServersRequest) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ListServersRequest) ProtoMessage() {}
-
-func (x *ListServersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_admin_proto_msgTypes[2]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ListServersRequest.ProtoReflect.Descriptor instead.
-func (*ListServersRequest) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_admin_proto_rawDescGZIP(), []int{2}
-}
-
-type ListServersResponse struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// Each server's current revision, sorted by name.
-	Servers       []*Revision `protobuf:"bytes,1,rep,name=servers,proto3" json:"servers,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ListServersResponse) Reset() {
-	*x = ListServersResponse{}
-	mi := &file_beaver_v1_admin_proto_msgTypes[3]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ListServersResponse) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ListServersResponse) ProtoMessage() {}
-
-func (x *ListServersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_admin_proto_msgTypes[3]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ListServersResponse.ProtoReflect.Descriptor instead.
-func (*ListServersResponse) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_admin_proto_rawDescGZIP(), []int{3}
-}
-
-func (x *ListServersResponse) GetServers() []*Revision {
-	if x != nil {
-		return x.Servers
-	}
-	return nil
-}
-
-type GetServerRequest struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// Defaults to the current one.
-	Revision      uint32 `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *GetServerRequest) Reset() {
-	*x = GetServerRequest{}
-	mi := &file_beaver_v1_admin_proto_msgTypes[4]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *GetServerRequest) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*GetServerRequest) ProtoMessage() {}
-
-func (x *GetServerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_admin_proto_msgTypes[4]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use GetServerRequest.ProtoReflect.Descriptor instead.
-func (*GetServerRequest) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_admin_proto_rawDescGZIP(), []int{4}
-}
-
-func (x *GetServerRequest) GetName() string {
-	if x != nil {
-		return x.Name
-	}
-	return ""
-}
-
-func (x *GetServerRequest) GetRevision() uint32 {
-	if x != nil {
-		return x.Revision
-	}
-	return 0
-}
-
-type GetServerResponse struct {
-	state  protoimpl.MessageState `protogen:"open.v1"`
-	Server *Revision              `protobuf:"bytes,1,opt,name=server,proto3" json:"server,omitempty"`
-	// The entry file, with literal credentials masked.
-	Source string `protobuf:"bytes,2,opt,name=source,proto3" json:"source,omitempty"`
-	// The names of the files pushed with it.
-	Attachments   []string `protobuf:"bytes,3,rep,name=attachments,proto3" json:"attachments,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *GetServerResponse) Reset() {
-	*x = GetServerResponse{}
-	mi := &file_beaver_v1_admin_proto_msgTypes[5]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *GetServerResponse) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*GetServerResponse) ProtoMessage() {}
-
-func (x *GetServerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_admin_proto_msgTypes[5]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use GetServerResponse.ProtoReflect.Descriptor instead.
-func (*GetServerResponse) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_admin_proto_rawDescGZIP(), []int{5}
-}
-
-func (x *GetServerResponse) GetServer() *Revision {
-	if x != nil {
-		return x.Server
-	}
-	return nil
-}
-
-func (x *GetServerResponse) GetSource() string {
-	if x != nil {
-		return x.Source
-	}
-	return ""
-}
-
-func (x *GetServerResponse) GetAttachments() []string {
-	if x != nil {
-		return x.Attachments
-	}
-	return nil
-}
-
-type RemoveServerRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *RemoveServerRequest) Reset() {
-	*x = RemoveServerRequest{}
-	mi := &file_beaver_v1_admin_proto_msgTypes[6]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *RemoveServerRequest) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*RemoveServerRequest) ProtoMessage() {}
-
-func (x *RemoveServerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_admin_proto_msgTypes[6]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use RemoveServerRequest.ProtoReflect.Descriptor instead.
-func (*RemoveServerRequest) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_admin_proto_rawDescGZIP(), []int{6}
-}
-
-func (x *RemoveServerRequest) GetName() string {
-	if x != nil {
-		return x.Name
-	}
-	return ""
-}
-
-type RemoveServerResponse struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// The ids of the tokens that went with the server.
-	RevokedTokens []string  `protobuf:"bytes,1,rep,name=revoked_tokens,json=revokedTokens,proto3" json:"revoked_tokens,omitempty"`
-	Delivery      *Delivery `protobuf:"bytes,2,opt,name=delivery,proto3" json:"delivery,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *RemoveServerResponse) Reset() {
-	*x = RemoveServerResponse{}
-	mi := &file_beaver_v1_admin_proto_msgTypes[7]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *RemoveServerResponse) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*RemoveServerResponse) ProtoMessage() {}
-
-func (x *RemoveServerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_admin_proto_msgTypes[7]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use RemoveServerResponse.ProtoReflect.Descriptor instead.
-func (*RemoveServerResponse) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_admin_proto_rawDescGZIP(), []int{7}
-}
-
-func (x *RemoveServerResponse) GetRevokedTokens() []string {
-	if x != nil {
-		return x.RevokedTokens
-	}
-	return nil
-}
-
-func (x *RemoveServerResponse) GetDelivery() *Delivery {
-	if x != nil {
-		return x.Delivery
-	}
-	return nil
-}
-
-type ListWorkersRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ListWorkersRequest) Reset() {
-	*x = ListWorkersRequest{}
-	mi := &file_beaver_v1_admin_proto_msgTypes[8]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ListWorkersRequest) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ListWorkersRequest) ProtoMessage() {}
-
-func (x *ListWorkersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_admin_proto_msgTypes[8]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ListWorkersRequest.ProtoReflect.Descriptor instead.
-func (*ListWorkersRequest) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_admin_proto_rawDescGZIP(), []int{8}
-}
-
-type ListWorkersResponse struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// Sorted by name.
-	Workers       []*Worker `protobuf:"bytes,1,rep,name=workers,proto3" json:"workers,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ListWorkersResponse) Reset() {
-	*x = ListWorkersResponse{}
-	mi := &file_beaver_v1_admin_proto_msgTypes[9]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ListWorkersResponse) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ListWorkersResponse) ProtoMessage() {}
-
-func (x *ListWorkersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_admin_proto_msgTypes[9]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ListWorkersResponse.ProtoReflect.Descriptor instead.
-func (*ListWorkersResponse) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_admin_proto_rawDescGZIP(), []int{9}
-}
-
-func (x *ListWorkersResponse) GetWorkers() []*Worker {
-	if x != nil {
-		return x.Workers
-	}
-	return nil
-}
-
-type CreateTokenRequest struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// A label for people. It need not be unique.
-	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// What the token opens: "server:NAME".
-	Subject string `protobuf:"bytes,2,opt,name=subject,proto3" json:"subject,omitempty"`
-	// Seconds, from 60 to a year. Defaults to 30 days.
-	ExpiresIn     *uint32 `protobuf:"varint,3,opt,name=expires_in,json=expiresIn,proto3,oneof" json:"expires_in,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *CreateTokenRequest) Reset() {
-	*x = CreateTokenRequest{}
-	mi := &file_beaver_v1_admin_proto_msgTypes[10]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *CreateTokenRequest) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*CreateTokenRequest) ProtoMessage() {}
-
-func (x *CreateTokenRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_admin_proto_msgTypes[10]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use CreateTokenRequest.ProtoReflect.Descriptor instead.
-func (*CreateTokenRequest) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_admin_proto_rawDescGZIP(), []int{10}
-}
-
-func (x *CreateTokenRequest) GetName() string {
-	if x != nil {
-		return x.Name
-	}
-	return ""
-}
-
-func (x *CreateTokenRequest) GetSubject() string {
-	if x != nil {
-		return x.Subject
-	}
-	return ""
-}
-
-func (x *CreateTokenRequest) GetExpiresIn() uint32 {
-	if x != nil && x.ExpiresIn != nil {
-		return *x.ExpiresIn
-	}
-	return 0
-}
-
-type CreateTokenResponse struct {
-	state   protoimpl.MessageState `protogen:"open.v1"`
-	Id      string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	Expires *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=expires,proto3" json:"expires,omitempty"`
-	// Shown only this once.
-	Secret        string    `protobuf:"bytes,3,opt,name=secret,proto3" json:"secret,omitempty"`
-	Delivery      *Delivery `protobuf:"bytes,4,opt,name=delivery,proto3" json:"delivery,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *CreateTokenResponse) Reset() {
-	*x = CreateTokenResponse{}
-	mi := &file_beaver_v1_admin_proto_msgTypes[11]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *CreateTokenResponse) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*CreateTokenResponse) ProtoMessage() {}
-
-func (x *CreateTokenResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_admin_proto_msgTypes[11]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use CreateTokenResponse.ProtoReflect.Descriptor instead.
-func (*CreateTokenResponse) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_admin_proto_rawDescGZIP(), []int{11}
-}
-
-func (x *CreateTokenResponse) GetId() string {
-	if x != nil {
-		return x.Id
-	}
-	return ""
-}
-
-func (x *CreateTokenResponse) GetExpires() *timestamppb.Timestamp {
-	if x != nil {
-		return x.Expires
-	}
-	return nil
-}
-
-func (x *CreateTokenResponse) GetSecret() string {
-	if x != nil {
-		return x.Secret
-	}
-	return ""
-}
-
-func (x *CreateTokenResponse) GetDelivery() *Delivery {
-	if x != nil {
-		return x.Delivery
-	}
-	return nil
-}
-
-type ListTokensRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ListTokensRequest) Reset() {
-	*x = ListTokensRequest{}
-	mi := &file_beaver_v1_admin_proto_msgTypes[12]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ListTokensRequest) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ListTokensRequest) ProtoMessage() {}
-
-func (x *ListTokensRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_admin_proto_msgTypes[12]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ListTokensRequest.ProtoReflect.Descriptor instead.
-func (*ListTokensRequest) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_admin_proto_rawDescGZIP(), []int{12}
-}
-
-type ListTokensResponse struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// Oldest first.
-	Tokens        []*Token `protobuf:"bytes,1,rep,name=tokens,proto3" json:"tokens,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ListTokensResponse) Reset() {
-	*x = ListTokensResponse{}
-	mi := &file_beaver_v1_admin_proto_msgTypes[13]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ListTokensResponse) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ListTokensResponse) ProtoMessage() {}
-
-func (x *ListTokensResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_admin_proto_msgTypes[13]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ListTokensResponse.ProtoReflect.Descriptor instead.
-func (*ListTokensResponse) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_admin_proto_rawDescGZIP(), []int{13}
-}
-
-func (x *ListTokensResponse) GetTokens() []*Token {
-	if x != nil {
-		return x.Tokens
-	}
-	return nil
-}
-
-type RevokeTokenRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *RevokeTokenRequest) Reset() {
-	*x = RevokeTokenRequest{}
-	mi := &file_beaver_v1_admin_proto_msgTypes[14]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *RevokeTokenRequest) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*RevokeTokenRequest) ProtoMessage() {}
-
-func (x *RevokeTokenRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_admin_proto_msgTypes[14]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use RevokeTokenRequest.ProtoReflect.Descriptor instead.
-func (*RevokeTokenRequest) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_admin_proto_rawDescGZIP(), []int{14}
-}
-
-func (x *RevokeTokenRequest) GetId() string {
-	if x != nil {
-		return x.Id
-	}
-	return ""
-}
-
-type RevokeTokenResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Delivery      *Delivery              `protobuf:"bytes,1,opt,name=delivery,proto3" json:"delivery,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *RevokeTokenResponse) Reset() {
-	*x = RevokeTokenResponse{}
-	mi := &file_beaver_v1_admin_proto_msgTypes[15]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *RevokeTokenResponse) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*RevokeTokenResponse) ProtoMessage() {}
-
-func (x *RevokeTokenResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_admin_proto_msgTypes[15]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use RevokeTokenResponse.ProtoReflect.Descriptor instead.
-func (*RevokeTokenResponse) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_admin_proto_rawDescGZIP(), []int{15}
-}
-
-func (x *RevokeTokenResponse) GetDelivery() *Delivery {
-	if x != nil {
-		return x.Delivery
-	}
-	return nil
-}
-
-// Revision describes one push of a server. It holds no credential.
-type Revision struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// The server's name.
-	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// Counts from 1.
-	Revision uint32                 `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
-	Pushed   *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=pushed,proto3" json:"pushed,omitempty"`
-	// The entry file's name.
-	Spec string `protobuf:"bytes,4,opt,name=spec,proto3" json:"spec,omitempty"`
-	// In listing order.
-	Tools []string `protobuf:"bytes,5,rep,name=tools,proto3" json:"tools,omitempty"`
-	// Callers need no token.
-	Public bool `protobuf:"varint,6,opt,name=public,proto3" json:"public,omitempty"`
-	// Callers need no token on the worker of an `up` that listens on loopback and
-	// has this server on its command line. Every other worker asks for one.
-	PublicLocally bool `protobuf:"varint,7,opt,name=public_locally,json=publicLocally,proto3" json:"public_locally,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Revision) Reset() {
-	*x = Revision{}
-	mi := &file_beaver_v1_admin_proto_msgTypes[16]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Revision) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Revision) ProtoMessage() {}
-
-func (x *Revision) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_admin_proto_msgTypes[16]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Revision.ProtoReflect.Descriptor instead.
-func (*Revision) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_admin_proto_rawDescGZIP(), []int{16}
-}
-
-func (x *Revision) GetName() string {
-	if x != nil {
-		return x.Name
-	}
-	return ""
-}
-
-func (x *Revision) GetRevision() uint32 {
-	if x != nil {
-		return x.Revision
-	}
-	return 0
-}
-
-func (x *Revision) GetPushed() *timestamppb.Timestamp {
-	if x != nil {
-		return x.Pushed
-	}
-	return nil
-}
-
-func (x *Revision) GetSpec() string {
-	if x != nil {
-		return x.Spec
-	}
-	return ""
-}
-
-func (x *Revision) GetTools() []string {
-	if x != nil {
-		return x.Tools
-	}
-	return nil
-}
-
-func (x *Revision) GetPublic() bool {
-	if x != nil {
-		return x.Public
-	}
-	return false
-}
-
-func (x *Revision) GetPublicLocally() bool {
-	if x != nil {
-		return x.PublicLocally
-	}
-	return false
-}
-
-// Token describes a caller token.
-type Token struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
-	Subject       string                 `protobuf:"bytes,3,opt,name=subject,proto3" json:"subject,omitempty"`
-	Created       *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=created,proto3" json:"created,omitempty"`
-	Expires       *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=expires,proto3" json:"expires,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Token) Reset() {
-	*x = Token{}
-	mi := &file_beaver_v1_admin_proto_msgTypes[17]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Token) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Token) ProtoMessage() {}
-
-func (x *Token) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_admin_proto_msgTypes[17]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Token.ProtoReflect.Descriptor instead.
-func (*Token) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_admin_proto_rawDescGZIP(), []int{17}
-}
-
-func (x *Token) GetId() string {
-	if x != nil {
-		return x.Id
-	}
-	return ""
-}
-
-func (x *Token) GetName() string {
-	if x != nil {
-		return x.Name
-	}
-	return ""
-}
-
-func (x *Token) GetSubject() string {
-	if x != nil {
-		return x.Subject
-	}
-	return ""
-}
-
-func (x *Token) GetCreated() *timestamppb.Timestamp {
-	if x != nil {
-		return x.Created
-	}
-	return nil
-}
-
-func (x *Token) GetExpires() *timestamppb.Timestamp {
-	if x != nil {
-		return x.Expires
-	}
-	return nil
-}
-
-// Worker describes a connected worker.
-type Worker struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// Where it serves callers, as it sees it.
-	Address   string                 `protobuf:"bytes,2,opt,name=address,proto3" json:"address,omitempty"`
-	Version   string                 `protobuf:"bytes,3,opt,name=version,proto3" json:"version,omitempty"`
-	Connected *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=connected,proto3" json:"connected,omitempty"`
-	// It has answered every change so far.
-	Current bool `protobuf:"varint,5,opt,name=current,proto3" json:"current,omitempty"`
-	// The current items that it refuses.
-	Rejected      []*Rejection `protobuf:"bytes,6,rep,name=rejected,proto3" json:"rejected,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Worker) Reset() {
-	*x = Worker{}
-	mi := &file_beaver_v1_admin_proto_msgTypes[18]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Worker) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Worker) ProtoMessage() {}
-
-func (x *Worker) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_admin_proto_msgTypes[18]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Worker.ProtoReflect.Descriptor instead.
-func (*Worker) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_admin_proto_rawDescGZIP(), []int{18}
-}
-
-func (x *Worker) GetName() string {
-	if x != nil {
-		return x.Name
-	}
-	return ""
-}
-
-func (x *Worker) GetAddress() string {
-	if x != nil {
-		return x.Address
-	}
-	return ""
-}
-
-func (x *Worker) GetVersion() string {
-	if x != nil {
-		return x.Version
-	}
-	return ""
-}
-
-func (x *Worker) GetConnected() *timestamppb.Timestamp {
-	if x != nil {
-		return x.Connected
-	}
-	return nil
-}
-
-func (x *Worker) GetCurrent() bool {
-	if x != nil {
-		return x.Current
-	}
-	return false
-}
-
-func (x *Worker) GetRejected() []*Rejection {
-	if x != nil {
-		return x.Rejected
-	}
-	return nil
-}
-
-// Delivery says how the workers that were connected took a change.
-type Delivery struct {
-	state    protoimpl.MessageState `protogen:"open.v1"`
-	Accepted []string               `protobuf:"bytes,1,rep,name=accepted,proto3" json:"accepted,omitempty"`
-	Rejected []*Rejection           `protobuf:"bytes,2,rep,name=rejected,proto3" json:"rejected,omitempty"`
-	// They did not answer in time, or left. They get the change when they recover.
-	Silent        []string `protobuf:"bytes,3,rep,name=silent,proto3" json:"silent,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Delivery) Reset() {
-	*x = Delivery{}
-	mi := &file_beaver_v1_admin_proto_msgTypes[19]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Delivery) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Delivery) ProtoMessage() {}
-
-func (x *Delivery) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_admin_proto_msgTypes[19]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Delivery.ProtoReflect.Descriptor instead.
-func (*Delivery) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_admin_proto_rawDescGZIP(), []int{19}
-}
-
-func (x *Delivery) GetAccepted() []string {
-	if x != nil {
-		return x.Accepted
-	}
-	return nil
-}
-
-func (x *Delivery) GetRejected() []*Rejection {
-	if x != nil {
-		return x.Rejected
-	}
-	return nil
-}
-
-func (x *Delivery) GetSilent() []string {
-	if x != nil {
-		return x.Silent
-	}
-	return nil
-}
-
-type Rejection struct {
-	state  protoimpl.MessageState `protogen:"open.v1"`
-	Worker string                 `protobuf:"bytes,1,opt,name=worker,proto3" json:"worker,omitempty"`
-	// Such as "server/forgejo".
-	Item   string `protobuf:"bytes,2,opt,name=item,proto3" json:"item,omitempty"`
-	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
-	// The revision that the worker serves instead, or 0 if it serves none.
-	KeptRevision  uint32 `protobuf:"varint,4,opt,name=kept_revision,json=keptRevision,proto3" json:"kept_revision,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Rejection) Reset() {
-	*x = Rejection{}
-	mi := &file_beaver_v1_admin_proto_msgTypes[20]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Rejection) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Rejection) ProtoMessage() {}
-
-func (x *Rejection) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_admin_proto_msgTypes[20]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Rejection.ProtoReflect.Descriptor instead.
-func (*Rejection) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_admin_proto_rawDescGZIP(), []int{20}
-}
-
-func (x *Rejection) GetWorker() string {
-	if x != nil {
-		return x.Worker
-	}
-	return ""
-}
-
-func (x *Rejection) GetItem() string {
-	if x != nil {
-		return x.Item
-	}
-	return ""
-}
-
-func (x *Rejection) GetReason() string {
-	if x != nil {
-		return x.Reason
-	}
-	return ""
-}
-
-func (x *Rejection) GetKeptRevision() uint32 {
-	if x != nil {
-		return x.KeptRevision
-	}
-	return 0
 }
 
 var File_beaver_v1_admin_proto protoreflect.FileDescriptor
 
 const file_beaver_v1_admin_proto_rawDesc = "" +
 	"\n" +
-	"\x15beaver/v1/admin.proto\x12\tbeaver.v1\x1a\x17beaver/v1/sources.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8e\x01\n" +
-	"\vPushRequest\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12,\n" +
-	"\asources\x18\x02 \x01(\v2\x12.beaver.v1.SourcesR\asources\x12\x16\n" +
-	"\x06public\x18\x03 \x01(\bR\x06public\x12%\n" +
-	"\x0epublic_locally\x18\x04 \x01(\bR\rpublicLocally\"\xa6\x01\n" +
-	"\fPushResponse\x12+\n" +
-	"\x06server\x18\x01 \x01(\v2\x13.beaver.v1.RevisionR\x06server\x12\x1c\n" +
-	"\tunchanged\x18\x02 \x01(\bR\tunchanged\x12\x1a\n" +
-	"\bwarnings\x18\x03 \x03(\tR\bwarnings\x12/\n" +
-	"\bdelivery\x18\x04 \x01(\v2\x13.beaver.v1.DeliveryR\bdelivery\"\x14\n" +
-	"\x12ListServersRequest\"D\n" +
-	"\x13ListServersResponse\x12-\n" +
-	"\aservers\x18\x01 \x03(\v2\x13.beaver.v1.RevisionR\aservers\"B\n" +
-	"\x10GetServerRequest\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
-	"\brevision\x18\x02 \x01(\rR\brevision\"z\n" +
-	"\x11GetServerResponse\x12+\n" +
-	"\x06server\x18\x01 \x01(\v2\x13.beaver.v1.RevisionR\x06server\x12\x16\n" +
-	"\x06source\x18\x02 \x01(\tR\x06source\x12 \n" +
-	"\vattachments\x18\x03 \x03(\tR\vattachments\")\n" +
-	"\x13RemoveServerRequest\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\"n\n" +
-	"\x14RemoveServerResponse\x12%\n" +
-	"\x0erevoked_tokens\x18\x01 \x03(\tR\rrevokedTokens\x12/\n" +
-	"\bdelivery\x18\x02 \x01(\v2\x13.beaver.v1.DeliveryR\bdelivery\"\x14\n" +
-	"\x12ListWorkersRequest\"B\n" +
-	"\x13ListWorkersResponse\x12+\n" +
-	"\aworkers\x18\x01 \x03(\v2\x11.beaver.v1.WorkerR\aworkers\"u\n" +
-	"\x12CreateTokenRequest\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
-	"\asubject\x18\x02 \x01(\tR\asubject\x12\"\n" +
-	"\n" +
-	"expires_in\x18\x03 \x01(\rH\x00R\texpiresIn\x88\x01\x01B\r\n" +
-	"\v_expires_in\"\xa4\x01\n" +
-	"\x13CreateTokenResponse\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\x124\n" +
-	"\aexpires\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\x12\x16\n" +
-	"\x06secret\x18\x03 \x01(\tR\x06secret\x12/\n" +
-	"\bdelivery\x18\x04 \x01(\v2\x13.beaver.v1.DeliveryR\bdelivery\"\x13\n" +
-	"\x11ListTokensRequest\">\n" +
-	"\x12ListTokensResponse\x12(\n" +
-	"\x06tokens\x18\x01 \x03(\v2\x10.beaver.v1.TokenR\x06tokens\"$\n" +
-	"\x12RevokeTokenRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"F\n" +
-	"\x13RevokeTokenResponse\x12/\n" +
-	"\bdelivery\x18\x01 \x01(\v2\x13.beaver.v1.DeliveryR\bdelivery\"\xd7\x01\n" +
-	"\bRevision\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
-	"\brevision\x18\x02 \x01(\rR\brevision\x122\n" +
-	"\x06pushed\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x06pushed\x12\x12\n" +
-	"\x04spec\x18\x04 \x01(\tR\x04spec\x12\x14\n" +
-	"\x05tools\x18\x05 \x03(\tR\x05tools\x12\x16\n" +
-	"\x06public\x18\x06 \x01(\bR\x06public\x12%\n" +
-	"\x0epublic_locally\x18\a \x01(\bR\rpublicLocally\"\xb1\x01\n" +
-	"\x05Token\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
-	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
-	"\asubject\x18\x03 \x01(\tR\asubject\x124\n" +
-	"\acreated\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\acreated\x124\n" +
-	"\aexpires\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\"\xd6\x01\n" +
-	"\x06Worker\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
-	"\aaddress\x18\x02 \x01(\tR\aaddress\x12\x18\n" +
-	"\aversion\x18\x03 \x01(\tR\aversion\x128\n" +
-	"\tconnected\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tconnected\x12\x18\n" +
-	"\acurrent\x18\x05 \x01(\bR\acurrent\x120\n" +
-	"\brejected\x18\x06 \x03(\v2\x14.beaver.v1.RejectionR\brejected\"p\n" +
-	"\bDelivery\x12\x1a\n" +
-	"\baccepted\x18\x01 \x03(\tR\baccepted\x120\n" +
-	"\brejected\x18\x02 \x03(\v2\x14.beaver.v1.RejectionR\brejected\x12\x16\n" +
-	"\x06silent\x18\x03 \x03(\tR\x06silent\"t\n" +
-	"\tRejection\x12\x16\n" +
-	"\x06worker\x18\x01 \x01(\tR\x06worker\x12\x12\n" +
-	"\x04item\x18\x02 \x01(\tR\x04item\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\tR\x06reason\x12#\n" +
-	"\rkept_revision\x18\x04 \x01(\rR\fkeptRevision2\xe3\x04\n" +
+	"\x15beaver/v1/admin.proto\x12\tbeaver.v1\x1a\x15beaver/v1/audit.proto\x1a\x19beaver/v1/revisions.proto\x1a\x18beaver/v1/rollouts.proto\x1a\x16beaver/v1/tokens.proto\x1a\x15beaver/v1/vault.proto\x1a\x17beaver/v1/workers.proto\"\x0f\n" +
+	"\rBackupRequest\"&\n" +
+	"\x0eBackupResponse\x12\x14\n" +
+	"\x05chunk\x18\x01 \x01(\fR\x05chunk2\x8a\f\n" +
 	"\fAdminService\x127\n" +
 	"\x04Push\x12\x16.beaver.v1.PushRequest\x1a\x17.beaver.v1.PushResponse\x12L\n" +
 	"\vListServers\x12\x1d.beaver.v1.ListServersRequest\x1a\x1e.beaver.v1.ListServersResponse\x12F\n" +
 	"\tGetServer\x12\x1b.beaver.v1.GetServerRequest\x1a\x1c.beaver.v1.GetServerResponse\x12O\n" +
-	"\fRemoveServer\x12\x1e.beaver.v1.RemoveServerRequest\x1a\x1f.beaver.v1.RemoveServerResponse\x12L\n" +
+	"\fRemoveServer\x12\x1e.beaver.v1.RemoveServerRequest\x1a\x1f.beaver.v1.RemoveServerResponse\x12R\n" +
+	"\rListRevisions\x12\x1f.beaver.v1.ListRevisionsRequest\x1a .beaver.v1.ListRevisionsResponse\x12R\n" +
+	"\rDiffRevisions\x12\x1f.beaver.v1.DiffRevisionsRequest\x1a .beaver.v1.DiffRevisionsResponse\x12C\n" +
+	"\bRollback\x12\x1a.beaver.v1.RollbackRequest\x1a\x1b.beaver.v1.RollbackResponse\x12I\n" +
+	"\n" +
+	"GetRollout\x12\x1c.beaver.v1.GetRolloutRequest\x1a\x1d.beaver.v1.GetRolloutResponse\x12U\n" +
+	"\x0ePromoteRollout\x12 .beaver.v1.PromoteRolloutRequest\x1a!.beaver.v1.PromoteRolloutResponse\x12O\n" +
+	"\fAbortRollout\x12\x1e.beaver.v1.AbortRolloutRequest\x1a\x1f.beaver.v1.AbortRolloutResponse\x12L\n" +
 	"\vListWorkers\x12\x1d.beaver.v1.ListWorkersRequest\x1a\x1e.beaver.v1.ListWorkersResponse\x12L\n" +
 	"\vCreateToken\x12\x1d.beaver.v1.CreateTokenRequest\x1a\x1e.beaver.v1.CreateTokenResponse\x12I\n" +
 	"\n" +
 	"ListTokens\x12\x1c.beaver.v1.ListTokensRequest\x1a\x1d.beaver.v1.ListTokensResponse\x12L\n" +
-	"\vRevokeToken\x12\x1d.beaver.v1.RevokeTokenRequest\x1a\x1e.beaver.v1.RevokeTokenResponseB;Z9github.com/mcp-beaver/mcp-beaver/proto/beaver/v1;beaverv1b\x06proto3"
+	"\vRevokeToken\x12\x1d.beaver.v1.RevokeTokenRequest\x1a\x1e.beaver.v1.RevokeTokenResponse\x12F\n" +
+	"\tPutSecret\x12\x1b.beaver.v1.PutSecretRequest\x1a\x1c.beaver.v1.PutSecretResponse\x12L\n" +
+	"\vListSecrets\x12\x1d.beaver.v1.ListSecretsRequest\x1a\x1e.beaver.v1.ListSecretsResponse\x12O\n" +
+	"\fRemoveSecret\x12\x1e.beaver.v1.RemoveSecretRequest\x1a\x1f.beaver.v1.RemoveSecretResponse\x12U\n" +
+	"\x0eRotateVaultKey\x12 .beaver.v1.RotateVaultKeyRequest\x1a!.beaver.v1.RotateVaultKeyResponse\x12F\n" +
+	"\tListAudit\x12\x1b.beaver.v1.ListAuditRequest\x1a\x1c.beaver.v1.ListAuditResponse\x12?\n" +
+	"\x06Backup\x12\x18.beaver.v1.BackupRequest\x1a\x19.beaver.v1.BackupResponse0\x01B;Z9github.com/mcp-beaver/mcp-beaver/proto/beaver/v1;beaverv1b\x06proto3"
 
 var (
 	file_beaver_v1_admin_proto_rawDescOnce sync.Once
@@ -1337,71 +145,95 @@ func file_beaver_v1_admin_proto_rawDescGZIP() []byte {
 	return file_beaver_v1_admin_proto_rawDescData
 }
 
-var file_beaver_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_beaver_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
 var file_beaver_v1_admin_proto_goTypes = []any{
-	(*PushRequest)(nil),           // 0: beaver.v1.PushRequest
-	(*PushResponse)(nil),          // 1: beaver.v1.PushResponse
-	(*ListServersRequest)(nil),    // 2: beaver.v1.ListServersRequest
-	(*ListServersResponse)(nil),   // 3: beaver.v1.ListServersResponse
-	(*GetServerRequest)(nil),      // 4: beaver.v1.GetServerRequest
-	(*GetServerResponse)(nil),     // 5: beaver.v1.GetServerResponse
-	(*RemoveServerRequest)(nil),   // 6: beaver.v1.RemoveServerRequest
-	(*RemoveServerResponse)(nil),  // 7: beaver.v1.RemoveServerResponse
-	(*ListWorkersRequest)(nil),    // 8: beaver.v1.ListWorkersRequest
-	(*ListWorkersResponse)(nil),   // 9: beaver.v1.ListWorkersResponse
-	(*CreateTokenRequest)(nil),    // 10: beaver.v1.CreateTokenRequest
-	(*CreateTokenResponse)(nil),   // 11: beaver.v1.CreateTokenResponse
-	(*ListTokensRequest)(nil),     // 12: beaver.v1.ListTokensRequest
-	(*ListTokensResponse)(nil),    // 13: beaver.v1.ListTokensResponse
-	(*RevokeTokenRequest)(nil),    // 14: beaver.v1.RevokeTokenRequest
-	(*RevokeTokenResponse)(nil),   // 15: beaver.v1.RevokeTokenResponse
-	(*Revision)(nil),              // 16: beaver.v1.Revision
-	(*Token)(nil),                 // 17: beaver.v1.Token
-	(*Worker)(nil),                // 18: beaver.v1.Worker
-	(*Delivery)(nil),              // 19: beaver.v1.Delivery
-	(*Rejection)(nil),             // 20: beaver.v1.Rejection
-	(*Sources)(nil),               // 21: beaver.v1.Sources
-	(*timestamppb.Timestamp)(nil), // 22: google.protobuf.Timestamp
+	(*BackupRequest)(nil),          // 0: beaver.v1.BackupRequest
+	(*BackupResponse)(nil),         // 1: beaver.v1.BackupResponse
+	(*PushRequest)(nil),            // 2: beaver.v1.PushRequest
+	(*ListServersRequest)(nil),     // 3: beaver.v1.ListServersRequest
+	(*GetServerRequest)(nil),       // 4: beaver.v1.GetServerRequest
+	(*RemoveServerRequest)(nil),    // 5: beaver.v1.RemoveServerRequest
+	(*ListRevisionsRequest)(nil),   // 6: beaver.v1.ListRevisionsRequest
+	(*DiffRevisionsRequest)(nil),   // 7: beaver.v1.DiffRevisionsRequest
+	(*RollbackRequest)(nil),        // 8: beaver.v1.RollbackRequest
+	(*GetRolloutRequest)(nil),      // 9: beaver.v1.GetRolloutRequest
+	(*PromoteRolloutRequest)(nil),  // 10: beaver.v1.PromoteRolloutRequest
+	(*AbortRolloutRequest)(nil),    // 11: beaver.v1.AbortRolloutRequest
+	(*ListWorkersRequest)(nil),     // 12: beaver.v1.ListWorkersRequest
+	(*CreateTokenRequest)(nil),     // 13: beaver.v1.CreateTokenRequest
+	(*ListTokensRequest)(nil),      // 14: beaver.v1.ListTokensRequest
+	(*RevokeTokenRequest)(nil),     // 15: beaver.v1.RevokeTokenRequest
+	(*PutSecretRequest)(nil),       // 16: beaver.v1.PutSecretRequest
+	(*ListSecretsRequest)(nil),     // 17: beaver.v1.ListSecretsRequest
+	(*RemoveSecretRequest)(nil),    // 18: beaver.v1.RemoveSecretRequest
+	(*RotateVaultKeyRequest)(nil),  // 19: beaver.v1.RotateVaultKeyRequest
+	(*ListAuditRequest)(nil),       // 20: beaver.v1.ListAuditRequest
+	(*PushResponse)(nil),           // 21: beaver.v1.PushResponse
+	(*ListServersResponse)(nil),    // 22: beaver.v1.ListServersResponse
+	(*GetServerResponse)(nil),      // 23: beaver.v1.GetServerResponse
+	(*RemoveServerResponse)(nil),   // 24: beaver.v1.RemoveServerResponse
+	(*ListRevisionsResponse)(nil),  // 25: beaver.v1.ListRevisionsResponse
+	(*DiffRevisionsResponse)(nil),  // 26: beaver.v1.DiffRevisionsResponse
+	(*RollbackResponse)(nil),       // 27: beaver.v1.RollbackResponse
+	(*GetRolloutResponse)(nil),     // 28: beaver.v1.GetRolloutResponse
+	(*PromoteRolloutResponse)(nil), // 29: beaver.v1.PromoteRolloutResponse
+	(*AbortRolloutResponse)(nil),   // 30: beaver.v1.AbortRolloutResponse
+	(*ListWorkersResponse)(nil),    // 31: beaver.v1.ListWorkersResponse
+	(*CreateTokenResponse)(nil),    // 32: beaver.v1.CreateTokenResponse
+	(*ListTokensResponse)(nil),     // 33: beaver.v1.ListTokensResponse
+	(*RevokeTokenResponse)(nil),    // 34: beaver.v1.RevokeTokenResponse
+	(*PutSecretResponse)(nil),      // 35: beaver.v1.PutSecretResponse
+	(*ListSecretsResponse)(nil),    // 36: beaver.v1.ListSecretsResponse
+	(*RemoveSecretResponse)(nil),   // 37: beaver.v1.RemoveSecretResponse
+	(*RotateVaultKeyResponse)(nil), // 38: beaver.v1.RotateVaultKeyResponse
+	(*ListAuditResponse)(nil),      // 39: beaver.v1.ListAuditResponse
 }
 var file_beaver_v1_admin_proto_depIdxs = []int32{
-	21, // 0: beaver.v1.PushRequest.sources:type_name -> beaver.v1.Sources
-	16, // 1: beaver.v1.PushResponse.server:type_name -> beaver.v1.Revision
-	19, // 2: beaver.v1.PushResponse.delivery:type_name -> beaver.v1.Delivery
-	16, // 3: beaver.v1.ListServersResponse.servers:type_name -> beaver.v1.Revision
-	16, // 4: beaver.v1.GetServerResponse.server:type_name -> beaver.v1.Revision
-	19, // 5: beaver.v1.RemoveServerResponse.delivery:type_name -> beaver.v1.Delivery
-	18, // 6: beaver.v1.ListWorkersResponse.workers:type_name -> beaver.v1.Worker
-	22, // 7: beaver.v1.CreateTokenResponse.expires:type_name -> google.protobuf.Timestamp
-	19, // 8: beaver.v1.CreateTokenResponse.delivery:type_name -> beaver.v1.Delivery
-	17, // 9: beaver.v1.ListTokensResponse.tokens:type_name -> beaver.v1.Token
-	19, // 10: beaver.v1.RevokeTokenResponse.delivery:type_name -> beaver.v1.Delivery
-	22, // 11: beaver.v1.Revision.pushed:type_name -> google.protobuf.Timestamp
-	22, // 12: beaver.v1.Token.created:type_name -> google.protobuf.Timestamp
-	22, // 13: beaver.v1.Token.expires:type_name -> google.protobuf.Timestamp
-	22, // 14: beaver.v1.Worker.connected:type_name -> google.protobuf.Timestamp
-	20, // 15: beaver.v1.Worker.rejected:type_name -> beaver.v1.Rejection
-	20, // 16: beaver.v1.Delivery.rejected:type_name -> beaver.v1.Rejection
-	0,  // 17: beaver.v1.AdminService.Push:input_type -> beaver.v1.PushRequest
-	2,  // 18: beaver.v1.AdminService.ListServers:input_type -> beaver.v1.ListServersRequest
-	4,  // 19: beaver.v1.AdminService.GetServer:input_type -> beaver.v1.GetServerRequest
-	6,  // 20: beaver.v1.AdminService.RemoveServer:input_type -> beaver.v1.RemoveServerRequest
-	8,  // 21: beaver.v1.AdminService.ListWorkers:input_type -> beaver.v1.ListWorkersRequest
-	10, // 22: beaver.v1.AdminService.CreateToken:input_type -> beaver.v1.CreateTokenRequest
-	12, // 23: beaver.v1.AdminService.ListTokens:input_type -> beaver.v1.ListTokensRequest
-	14, // 24: beaver.v1.AdminService.RevokeToken:input_type -> beaver.v1.RevokeTokenRequest
-	1,  // 25: beaver.v1.AdminService.Push:output_type -> beaver.v1.PushResponse
-	3,  // 26: beaver.v1.AdminService.ListServers:output_type -> beaver.v1.ListServersResponse
-	5,  // 27: beaver.v1.AdminService.GetServer:output_type -> beaver.v1.GetServerResponse
-	7,  // 28: beaver.v1.AdminService.RemoveServer:output_type -> beaver.v1.RemoveServerResponse
-	9,  // 29: beaver.v1.AdminService.ListWorkers:output_type -> beaver.v1.ListWorkersResponse
-	11, // 30: beaver.v1.AdminService.CreateToken:output_type -> beaver.v1.CreateTokenResponse
-	13, // 31: beaver.v1.AdminService.ListTokens:output_type -> beaver.v1.ListTokensResponse
-	15, // 32: beaver.v1.AdminService.RevokeToken:output_type -> beaver.v1.RevokeTokenResponse
-	25, // [25:33] is the sub-list for method output_type
-	17, // [17:25] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	2,  // 0: beaver.v1.AdminService.Push:input_type -> beaver.v1.PushRequest
+	3,  // 1: beaver.v1.AdminService.ListServers:input_type -> beaver.v1.ListServersRequest
+	4,  // 2: beaver.v1.AdminService.GetServer:input_type -> beaver.v1.GetServerRequest
+	5,  // 3: beaver.v1.AdminService.RemoveServer:input_type -> beaver.v1.RemoveServerRequest
+	6,  // 4: beaver.v1.AdminService.ListRevisions:input_type -> beaver.v1.ListRevisionsRequest
+	7,  // 5: beaver.v1.AdminService.DiffRevisions:input_type -> beaver.v1.DiffRevisionsRequest
+	8,  // 6: beaver.v1.AdminService.Rollback:input_type -> beaver.v1.RollbackRequest
+	9,  // 7: beaver.v1.AdminService.GetRollout:input_type -> beaver.v1.GetRolloutRequest
+	10, // 8: beaver.v1.AdminService.PromoteRollout:input_type -> beaver.v1.PromoteRolloutRequest
+	11, // 9: beaver.v1.AdminService.AbortRollout:input_type -> beaver.v1.AbortRolloutRequest
+	12, // 10: beaver.v1.AdminService.ListWorkers:input_type -> beaver.v1.ListWorkersRequest
+	13, // 11: beaver.v1.AdminService.CreateToken:input_type -> beaver.v1.CreateTokenRequest
+	14, // 12: beaver.v1.AdminService.ListTokens:input_type -> beaver.v1.ListTokensRequest
+	15, // 13: beaver.v1.AdminService.RevokeToken:input_type -> beaver.v1.RevokeTokenRequest
+	16, // 14: beaver.v1.AdminService.PutSecret:input_type -> beaver.v1.PutSecretRequest
+	17, // 15: beaver.v1.AdminService.ListSecrets:input_type -> beaver.v1.ListSecretsRequest
+	18, // 16: beaver.v1.AdminService.RemoveSecret:input_type -> beaver.v1.RemoveSecretRequest
+	19, // 17: beaver.v1.AdminService.RotateVaultKey:input_type -> beaver.v1.RotateVaultKeyRequest
+	20, // 18: beaver.v1.AdminService.ListAudit:input_type -> beaver.v1.ListAuditRequest
+	0,  // 19: beaver.v1.AdminService.Backup:input_type -> beaver.v1.BackupRequest
+	21, // 20: beaver.v1.AdminService.Push:output_type -> beaver.v1.PushResponse
+	22, // 21: beaver.v1.AdminService.ListServers:output_type -> beaver.v1.ListServersResponse
+	23, // 22: beaver.v1.AdminService.GetServer:output_type -> beaver.v1.GetServerResponse
+	24, // 23: beaver.v1.AdminService.RemoveServer:output_type -> beaver.v1.RemoveServerResponse
+	25, // 24: beaver.v1.AdminService.ListRevisions:output_type -> beaver.v1.ListRevisionsResponse
+	26, // 25: beaver.v1.AdminService.DiffRevisions:output_type -> beaver.v1.DiffRevisionsResponse
+	27, // 26: beaver.v1.AdminService.Rollback:output_type -> beaver.v1.RollbackResponse
+	28, // 27: beaver.v1.AdminService.GetRollout:output_type -> beaver.v1.GetRolloutResponse
+	29, // 28: beaver.v1.AdminService.PromoteRollout:output_type -> beaver.v1.PromoteRolloutResponse
+	30, // 29: beaver.v1.AdminService.AbortRollout:output_type -> beaver.v1.AbortRolloutResponse
+	31, // 30: beaver.v1.AdminService.ListWorkers:output_type -> beaver.v1.ListWorkersResponse
+	32, // 31: beaver.v1.AdminService.CreateToken:output_type -> beaver.v1.CreateTokenResponse
+	33, // 32: beaver.v1.AdminService.ListTokens:output_type -> beaver.v1.ListTokensResponse
+	34, // 33: beaver.v1.AdminService.RevokeToken:output_type -> beaver.v1.RevokeTokenResponse
+	35, // 34: beaver.v1.AdminService.PutSecret:output_type -> beaver.v1.PutSecretResponse
+	36, // 35: beaver.v1.AdminService.ListSecrets:output_type -> beaver.v1.ListSecretsResponse
+	37, // 36: beaver.v1.AdminService.RemoveSecret:output_type -> beaver.v1.RemoveSecretResponse
+	38, // 37: beaver.v1.AdminService.RotateVaultKey:output_type -> beaver.v1.RotateVaultKeyResponse
+	39, // 38: beaver.v1.AdminService.ListAudit:output_type -> beaver.v1.ListAuditResponse
+	1,  // 39: beaver.v1.AdminService.Backup:output_type -> beaver.v1.BackupResponse
+	20, // [20:40] is the sub-list for method output_type
+	0,  // [0:20] is the sub-list for method input_type
+	0,  // [0:0] is the sub-list for extension type_name
+	0,  // [0:0] is the sub-list for extension extendee
+	0,  // [0:0] is the sub-list for field type_name
 }
 
 func init() { file_beaver_v1_admin_proto_init() }
@@ -1409,15 +241,19 @@ func file_beaver_v1_admin_proto_init() {
 	if File_beaver_v1_admin_proto != nil {
 		return
 	}
-	file_beaver_v1_sources_proto_init()
-	file_beaver_v1_admin_proto_msgTypes[10].OneofWrappers = []any{}
+	file_beaver_v1_audit_proto_init()
+	file_beaver_v1_revisions_proto_init()
+	file_beaver_v1_rollouts_proto_init()
+	file_beaver_v1_tokens_proto_init()
+	file_beaver_v1_vault_proto_init()
+	file_beaver_v1_workers_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_beaver_v1_admin_proto_rawDesc), len(file_beaver_v1_admin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   21,
+			NumMessages:   2,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -27,12 +27,22 @@ const (
 // give the same records anywhere.
 type StoreCommand struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
+	// These two are written with the command, unless it fails or changes nothing.
+	Audit  *AuditRecord   `protobuf:"bytes,1,opt,name=audit,proto3" json:"audit,omitempty"`
+	Sealed []*SealedValue `protobuf:"bytes,2,rep,name=sealed,proto3" json:"sealed,omitempty"`
+	// With none, the command writes only the above.
+	//
 	// Types that are valid to be assigned to Kind:
 	//
 	//	*StoreCommand_AddRevision
+	//	*StoreCommand_EndRollout
+	//	*StoreCommand_KeepRevision
 	//	*StoreCommand_RemoveServer
 	//	*StoreCommand_AddToken
 	//	*StoreCommand_RemoveToken
+	//	*StoreCommand_PutSecret
+	//	*StoreCommand_RemoveSecret
+	//	*StoreCommand_Spend
 	Kind          isStoreCommand_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -68,6 +78,20 @@ func (*StoreCommand) Descriptor() ([]byte, []int) {
 	return file_beaver_v1_store_proto_rawDescGZIP(), []int{0}
 }
 
+func (x *StoreCommand) GetAudit() *AuditRecord {
+	if x != nil {
+		return x.Audit
+	}
+	return nil
+}
+
+func (x *StoreCommand) GetSealed() []*SealedValue {
+	if x != nil {
+		return x.Sealed
+	}
+	return nil
+}
+
 func (x *StoreCommand) GetKind() isStoreCommand_Kind {
 	if x != nil {
 		return x.Kind
@@ -84,16 +108,34 @@ func (x *StoreCommand) GetAddRevision() *AddRevisionCommand {
 	return nil
 }
 
-func (x *StoreCommand) GetRemoveServer() *RemoveServerCommand {
+func (x *StoreCommand) GetEndRollout() *EndRolloutCommand {
 	if x != nil {
-		if x, ok := x.Kind.(*StoreCommand_RemoveServer); ok {
-			return x.RemoveServer
+		if x, ok := x.Kind.(*StoreCommand_EndRollout); ok {
+			return x.EndRollout
 		}
 	}
 	return nil
 }
 
-func (x *StoreCommand) GetAddToken() *AddTokenCommand {
+func (x *StoreCommand) GetKeepRevision() *KeepRevisionCommand {
+	if x != nil {
+		if x, ok := x.Kind.(*StoreCommand_KeepRevision); ok {
+			return x.KeepRevision
+		}
+	}
+	return nil
+}
+
+func (x *StoreCommand) GetRemoveServer() string {
+	if x != nil {
+		if x, ok := x.Kind.(*StoreCommand_RemoveServer); ok {
+			return x.RemoveServer
+		}
+	}
+	return ""
+}
+
+func (x *StoreCommand) GetAddToken() *StoredToken {
 	if x != nil {
 		if x, ok := x.Kind.(*StoreCommand_AddToken); ok {
 			return x.AddToken
@@ -102,10 +144,37 @@ func (x *StoreCommand) GetAddToken() *AddTokenCommand {
 	return nil
 }
 
-func (x *StoreCommand) GetRemoveToken() *RemoveTokenCommand {
+func (x *StoreCommand) GetRemoveToken() string {
 	if x != nil {
 		if x, ok := x.Kind.(*StoreCommand_RemoveToken); ok {
 			return x.RemoveToken
+		}
+	}
+	return ""
+}
+
+func (x *StoreCommand) GetPutSecret() *Secret {
+	if x != nil {
+		if x, ok := x.Kind.(*StoreCommand_PutSecret); ok {
+			return x.PutSecret
+		}
+	}
+	return nil
+}
+
+func (x *StoreCommand) GetRemoveSecret() *Secret {
+	if x != nil {
+		if x, ok := x.Kind.(*StoreCommand_RemoveSecret); ok {
+			return x.RemoveSecret
+		}
+	}
+	return nil
+}
+
+func (x *StoreCommand) GetSpend() *SpendCommand {
+	if x != nil {
+		if x, ok := x.Kind.(*StoreCommand_Spend); ok {
+			return x.Spend
 		}
 	}
 	return nil
@@ -116,22 +185,48 @@ type isStoreCommand_Kind interface {
 }
 
 type StoreCommand_AddRevision struct {
-	AddRevision *AddRevisionCommand `protobuf:"bytes,1,opt,name=add_revision,json=addRevision,proto3,oneof"`
+	AddRevision *AddRevisionCommand `protobuf:"bytes,3,opt,name=add_revision,json=addRevision,proto3,oneof"`
+}
+
+type StoreCommand_EndRollout struct {
+	EndRollout *EndRolloutCommand `protobuf:"bytes,4,opt,name=end_rollout,json=endRollout,proto3,oneof"`
+}
+
+type StoreCommand_KeepRevision struct {
+	KeepRevision *KeepRevisionCommand `protobuf:"bytes,5,opt,name=keep_revision,json=keepRevision,proto3,oneof"`
 }
 
 type StoreCommand_RemoveServer struct {
-	RemoveServer *RemoveServerCommand `protobuf:"bytes,2,opt,name=remove_server,json=removeServer,proto3,oneof"`
+	// By name.
+	RemoveServer string `protobuf:"bytes,6,opt,name=remove_server,json=removeServer,proto3,oneof"`
 }
 
 type StoreCommand_AddToken struct {
-	AddToken *AddTokenCommand `protobuf:"bytes,3,opt,name=add_token,json=addToken,proto3,oneof"`
+	AddToken *StoredToken `protobuf:"bytes,7,opt,name=add_token,json=addToken,proto3,oneof"`
 }
 
 type StoreCommand_RemoveToken struct {
-	RemoveToken *RemoveTokenCommand `protobuf:"bytes,4,opt,name=remove_token,json=removeToken,proto3,oneof"`
+	// By id.
+	RemoveToken string `protobuf:"bytes,8,opt,name=remove_token,json=removeToken,proto3,oneof"`
+}
+
+type StoreCommand_PutSecret struct {
+	PutSecret *Secret `protobuf:"bytes,9,opt,name=put_secret,json=putSecret,proto3,oneof"`
+}
+
+type StoreCommand_RemoveSecret struct {
+	RemoveSecret *Secret `protobuf:"bytes,10,opt,name=remove_secret,json=removeSecret,proto3,oneof"`
+}
+
+type StoreCommand_Spend struct {
+	Spend *SpendCommand `protobuf:"bytes,11,opt,name=spend,proto3,oneof"`
 }
 
 func (*StoreCommand_AddRevision) isStoreCommand_Kind() {}
+
+func (*StoreCommand_EndRollout) isStoreCommand_Kind() {}
+
+func (*StoreCommand_KeepRevision) isStoreCommand_Kind() {}
 
 func (*StoreCommand_RemoveServer) isStoreCommand_Kind() {}
 
@@ -139,23 +234,85 @@ func (*StoreCommand_AddToken) isStoreCommand_Kind() {}
 
 func (*StoreCommand_RemoveToken) isStoreCommand_Kind() {}
 
-// AddRevisionCommand does nothing if the current revision has the same fingerprint.
+func (*StoreCommand_PutSecret) isStoreCommand_Kind() {}
+
+func (*StoreCommand_RemoveSecret) isStoreCommand_Kind() {}
+
+func (*StoreCommand_Spend) isStoreCommand_Kind() {}
+
+// SealedValue is all that may hold a credential: a file, a policy, a secret or a key.
+type SealedValue struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Label         string                 `protobuf:"bytes,1,opt,name=label,proto3" json:"label,omitempty"`
+	Ciphertext    []byte                 `protobuf:"bytes,2,opt,name=ciphertext,proto3" json:"ciphertext,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SealedValue) Reset() {
+	*x = SealedValue{}
+	mi := &file_beaver_v1_store_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SealedValue) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SealedValue) ProtoMessage() {}
+
+func (x *SealedValue) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_store_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SealedValue.ProtoReflect.Descriptor instead.
+func (*SealedValue) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_store_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *SealedValue) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
+}
+
+func (x *SealedValue) GetCiphertext() []byte {
+	if x != nil {
+		return x.Ciphertext
+	}
+	return nil
+}
+
+// AddRevisionCommand ends any running canary. It makes no revision equal to the
+// current one or to that canary.
 type AddRevisionCommand struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Used if the server is new.
 	ServerId string `protobuf:"bytes,1,opt,name=server_id,json=serverId,proto3" json:"server_id,omitempty"`
 	// The store gives it its number.
-	Revision      *Revision `protobuf:"bytes,2,opt,name=revision,proto3" json:"revision,omitempty"`
-	Fingerprint   []byte    `protobuf:"bytes,3,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
-	SealedSources []byte    `protobuf:"bytes,4,opt,name=sealed_sources,json=sealedSources,proto3" json:"sealed_sources,omitempty"`
-	SealedPolicy  []byte    `protobuf:"bytes,5,opt,name=sealed_policy,json=sealedPolicy,proto3" json:"sealed_policy,omitempty"`
+	Revision *StoredRevision `protobuf:"bytes,2,opt,name=revision,proto3" json:"revision,omitempty"`
+	// These two are as in PushRequest.
+	IfRevision    *uint32 `protobuf:"varint,3,opt,name=if_revision,json=ifRevision,proto3,oneof" json:"if_revision,omitempty"`
+	CanaryPercent uint32  `protobuf:"varint,4,opt,name=canary_percent,json=canaryPercent,proto3" json:"canary_percent,omitempty"`
+	// Fail unless this is the current revision, whatever canary is running.
+	IfCurrent     *uint32 `protobuf:"varint,5,opt,name=if_current,json=ifCurrent,proto3,oneof" json:"if_current,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AddRevisionCommand) Reset() {
 	*x = AddRevisionCommand{}
-	mi := &file_beaver_v1_store_proto_msgTypes[1]
+	mi := &file_beaver_v1_store_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -167,7 +324,7 @@ func (x *AddRevisionCommand) String() string {
 func (*AddRevisionCommand) ProtoMessage() {}
 
 func (x *AddRevisionCommand) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_store_proto_msgTypes[1]
+	mi := &file_beaver_v1_store_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -180,7 +337,7 @@ func (x *AddRevisionCommand) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddRevisionCommand.ProtoReflect.Descriptor instead.
 func (*AddRevisionCommand) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_store_proto_rawDescGZIP(), []int{1}
+	return file_beaver_v1_store_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *AddRevisionCommand) GetServerId() string {
@@ -190,99 +347,59 @@ func (x *AddRevisionCommand) GetServerId() string {
 	return ""
 }
 
-func (x *AddRevisionCommand) GetRevision() *Revision {
+func (x *AddRevisionCommand) GetRevision() *StoredRevision {
 	if x != nil {
 		return x.Revision
 	}
 	return nil
 }
 
-func (x *AddRevisionCommand) GetFingerprint() []byte {
-	if x != nil {
-		return x.Fingerprint
+func (x *AddRevisionCommand) GetIfRevision() uint32 {
+	if x != nil && x.IfRevision != nil {
+		return *x.IfRevision
 	}
-	return nil
+	return 0
 }
 
-func (x *AddRevisionCommand) GetSealedSources() []byte {
+func (x *AddRevisionCommand) GetCanaryPercent() uint32 {
 	if x != nil {
-		return x.SealedSources
+		return x.CanaryPercent
 	}
-	return nil
+	return 0
 }
 
-func (x *AddRevisionCommand) GetSealedPolicy() []byte {
-	if x != nil {
-		return x.SealedPolicy
+func (x *AddRevisionCommand) GetIfCurrent() uint32 {
+	if x != nil && x.IfCurrent != nil {
+		return *x.IfCurrent
 	}
-	return nil
+	return 0
 }
 
-type RemoveServerCommand struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+type EndRolloutCommand struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Server string                 `protobuf:"bytes,1,opt,name=server,proto3" json:"server,omitempty"`
+	// Fail unless this is the canary. 0 means any.
+	Revision      uint32       `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
+	State         RolloutState `protobuf:"varint,3,opt,name=state,proto3,enum=beaver.v1.RolloutState" json:"state,omitempty"`
+	Reason        string       `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *RemoveServerCommand) Reset() {
-	*x = RemoveServerCommand{}
-	mi := &file_beaver_v1_store_proto_msgTypes[2]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *RemoveServerCommand) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*RemoveServerCommand) ProtoMessage() {}
-
-func (x *RemoveServerCommand) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_store_proto_msgTypes[2]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use RemoveServerCommand.ProtoReflect.Descriptor instead.
-func (*RemoveServerCommand) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_store_proto_rawDescGZIP(), []int{2}
-}
-
-func (x *RemoveServerCommand) GetName() string {
-	if x != nil {
-		return x.Name
-	}
-	return ""
-}
-
-type AddTokenCommand struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Token         *StoredToken           `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *AddTokenCommand) Reset() {
-	*x = AddTokenCommand{}
+func (x *EndRolloutCommand) Reset() {
+	*x = EndRolloutCommand{}
 	mi := &file_beaver_v1_store_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *AddTokenCommand) String() string {
+func (x *EndRolloutCommand) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*AddTokenCommand) ProtoMessage() {}
+func (*EndRolloutCommand) ProtoMessage() {}
 
-func (x *AddTokenCommand) ProtoReflect() protoreflect.Message {
+func (x *EndRolloutCommand) ProtoReflect() protoreflect.Message {
 	mi := &file_beaver_v1_store_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -294,39 +411,63 @@ func (x *AddTokenCommand) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use AddTokenCommand.ProtoReflect.Descriptor instead.
-func (*AddTokenCommand) Descriptor() ([]byte, []int) {
+// Deprecated: Use EndRolloutCommand.ProtoReflect.Descriptor instead.
+func (*EndRolloutCommand) Descriptor() ([]byte, []int) {
 	return file_beaver_v1_store_proto_rawDescGZIP(), []int{3}
 }
 
-func (x *AddTokenCommand) GetToken() *StoredToken {
+func (x *EndRolloutCommand) GetServer() string {
 	if x != nil {
-		return x.Token
+		return x.Server
 	}
-	return nil
+	return ""
 }
 
-type RemoveTokenCommand struct {
+func (x *EndRolloutCommand) GetRevision() uint32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *EndRolloutCommand) GetState() RolloutState {
+	if x != nil {
+		return x.State
+	}
+	return RolloutState_ROLLOUT_STATE_UNSPECIFIED
+}
+
+func (x *EndRolloutCommand) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+// KeepRevisionCommand notes what a worker serves in place of the current revision.
+type KeepRevisionCommand struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Server        string                 `protobuf:"bytes,1,opt,name=server,proto3" json:"server,omitempty"`
+	Rejected      uint32                 `protobuf:"varint,2,opt,name=rejected,proto3" json:"rejected,omitempty"`
+	Kept          uint32                 `protobuf:"varint,3,opt,name=kept,proto3" json:"kept,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *RemoveTokenCommand) Reset() {
-	*x = RemoveTokenCommand{}
+func (x *KeepRevisionCommand) Reset() {
+	*x = KeepRevisionCommand{}
 	mi := &file_beaver_v1_store_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *RemoveTokenCommand) String() string {
+func (x *KeepRevisionCommand) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*RemoveTokenCommand) ProtoMessage() {}
+func (*KeepRevisionCommand) ProtoMessage() {}
 
-func (x *RemoveTokenCommand) ProtoReflect() protoreflect.Message {
+func (x *KeepRevisionCommand) ProtoReflect() protoreflect.Message {
 	mi := &file_beaver_v1_store_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -338,32 +479,111 @@ func (x *RemoveTokenCommand) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use RemoveTokenCommand.ProtoReflect.Descriptor instead.
-func (*RemoveTokenCommand) Descriptor() ([]byte, []int) {
+// Deprecated: Use KeepRevisionCommand.ProtoReflect.Descriptor instead.
+func (*KeepRevisionCommand) Descriptor() ([]byte, []int) {
 	return file_beaver_v1_store_proto_rawDescGZIP(), []int{4}
 }
 
-func (x *RemoveTokenCommand) GetId() string {
+func (x *KeepRevisionCommand) GetServer() string {
 	if x != nil {
-		return x.Id
+		return x.Server
 	}
 	return ""
+}
+
+func (x *KeepRevisionCommand) GetRejected() uint32 {
+	if x != nil {
+		return x.Rejected
+	}
+	return 0
+}
+
+func (x *KeepRevisionCommand) GetKept() uint32 {
+	if x != nil {
+		return x.Kept
+	}
+	return 0
+}
+
+type SpendCommand struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Nonce         []byte                 `protobuf:"bytes,1,opt,name=nonce,proto3" json:"nonce,omitempty"`
+	Expires       *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=expires,proto3" json:"expires,omitempty"`
+	Now           *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=now,proto3" json:"now,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SpendCommand) Reset() {
+	*x = SpendCommand{}
+	mi := &file_beaver_v1_store_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SpendCommand) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SpendCommand) ProtoMessage() {}
+
+func (x *SpendCommand) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_store_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SpendCommand.ProtoReflect.Descriptor instead.
+func (*SpendCommand) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_store_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *SpendCommand) GetNonce() []byte {
+	if x != nil {
+		return x.Nonce
+	}
+	return nil
+}
+
+func (x *SpendCommand) GetExpires() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Expires
+	}
+	return nil
+}
+
+func (x *SpendCommand) GetNow() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Now
+	}
+	return nil
 }
 
 type StoredServer struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Id      string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Current *Revision              `protobuf:"bytes,2,opt,name=current,proto3" json:"current,omitempty"`
-	// A keyed hash of all that the current revision was pushed with. A plain hash
-	// would let a reader of the file test guesses at a literal credential.
-	Fingerprint   []byte `protobuf:"bytes,3,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
+	// The highest number given to a revision.
+	Latest uint32 `protobuf:"varint,3,opt,name=latest,proto3" json:"latest,omitempty"`
+	// The latest one, running or not.
+	Rollout *Rollout `protobuf:"bytes,4,opt,name=rollout,proto3" json:"rollout,omitempty"`
+	// The revision that workers kept when they rejected the current one, or 0.
+	Fallback uint32 `protobuf:"varint,5,opt,name=fallback,proto3" json:"fallback,omitempty"`
+	// The deployment's secrets that any of its revisions reads on workers, sorted.
+	Secrets       []string `protobuf:"bytes,6,rep,name=secrets,proto3" json:"secrets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StoredServer) Reset() {
 	*x = StoredServer{}
-	mi := &file_beaver_v1_store_proto_msgTypes[5]
+	mi := &file_beaver_v1_store_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -375,7 +595,7 @@ func (x *StoredServer) String() string {
 func (*StoredServer) ProtoMessage() {}
 
 func (x *StoredServer) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_store_proto_msgTypes[5]
+	mi := &file_beaver_v1_store_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -388,7 +608,7 @@ func (x *StoredServer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredServer.ProtoReflect.Descriptor instead.
 func (*StoredServer) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_store_proto_rawDescGZIP(), []int{5}
+	return file_beaver_v1_store_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *StoredServer) GetId() string {
@@ -405,9 +625,30 @@ func (x *StoredServer) GetCurrent() *Revision {
 	return nil
 }
 
-func (x *StoredServer) GetFingerprint() []byte {
+func (x *StoredServer) GetLatest() uint32 {
 	if x != nil {
-		return x.Fingerprint
+		return x.Latest
+	}
+	return 0
+}
+
+func (x *StoredServer) GetRollout() *Rollout {
+	if x != nil {
+		return x.Rollout
+	}
+	return nil
+}
+
+func (x *StoredServer) GetFallback() uint32 {
+	if x != nil {
+		return x.Fallback
+	}
+	return 0
+}
+
+func (x *StoredServer) GetSecrets() []string {
+	if x != nil {
+		return x.Secrets
 	}
 	return nil
 }
@@ -415,16 +656,20 @@ func (x *StoredServer) GetFingerprint() []byte {
 type StoredRevision struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Revision *Revision              `protobuf:"bytes,1,opt,name=revision,proto3" json:"revision,omitempty"`
-	// An encoded Sources and an encoded Policy. Either may hold a credential.
-	SealedSources []byte `protobuf:"bytes,2,opt,name=sealed_sources,json=sealedSources,proto3" json:"sealed_sources,omitempty"`
-	SealedPolicy  []byte `protobuf:"bytes,3,opt,name=sealed_policy,json=sealedPolicy,proto3" json:"sealed_policy,omitempty"`
+	// The label of the encoded Policy. Labels are keyed hashes of content, so that
+	// revisions share what they have in common.
+	Policy string `protobuf:"bytes,2,opt,name=policy,proto3" json:"policy,omitempty"`
+	// The entry file, then its attachments.
+	Files []*StoredFile `protobuf:"bytes,3,rep,name=files,proto3" json:"files,omitempty"`
+	// The deployment's secrets that it reads on workers, sorted.
+	Secrets       []string `protobuf:"bytes,4,rep,name=secrets,proto3" json:"secrets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StoredRevision) Reset() {
 	*x = StoredRevision{}
-	mi := &file_beaver_v1_store_proto_msgTypes[6]
+	mi := &file_beaver_v1_store_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -436,7 +681,7 @@ func (x *StoredRevision) String() string {
 func (*StoredRevision) ProtoMessage() {}
 
 func (x *StoredRevision) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_store_proto_msgTypes[6]
+	mi := &file_beaver_v1_store_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -449,7 +694,7 @@ func (x *StoredRevision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredRevision.ProtoReflect.Descriptor instead.
 func (*StoredRevision) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_store_proto_rawDescGZIP(), []int{6}
+	return file_beaver_v1_store_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *StoredRevision) GetRevision() *Revision {
@@ -459,18 +704,77 @@ func (x *StoredRevision) GetRevision() *Revision {
 	return nil
 }
 
-func (x *StoredRevision) GetSealedSources() []byte {
+func (x *StoredRevision) GetPolicy() string {
 	if x != nil {
-		return x.SealedSources
+		return x.Policy
+	}
+	return ""
+}
+
+func (x *StoredRevision) GetFiles() []*StoredFile {
+	if x != nil {
+		return x.Files
 	}
 	return nil
 }
 
-func (x *StoredRevision) GetSealedPolicy() []byte {
+func (x *StoredRevision) GetSecrets() []string {
 	if x != nil {
-		return x.SealedPolicy
+		return x.Secrets
 	}
 	return nil
+}
+
+type StoredFile struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Label         string                 `protobuf:"bytes,2,opt,name=label,proto3" json:"label,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StoredFile) Reset() {
+	*x = StoredFile{}
+	mi := &file_beaver_v1_store_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StoredFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StoredFile) ProtoMessage() {}
+
+func (x *StoredFile) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_store_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StoredFile.ProtoReflect.Descriptor instead.
+func (*StoredFile) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_store_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *StoredFile) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *StoredFile) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
 }
 
 type StoredToken struct {
@@ -482,7 +786,8 @@ type StoredToken struct {
 	Expires    *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=expires,proto3" json:"expires,omitempty"`
 	// Types that are valid to be assigned to Subject:
 	//
-	//	*StoredToken_Server
+	//	*StoredToken_Servers
+	//	*StoredToken_Owner
 	Subject       isStoredToken_Subject `protobuf_oneof:"subject"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -490,7 +795,7 @@ type StoredToken struct {
 
 func (x *StoredToken) Reset() {
 	*x = StoredToken{}
-	mi := &file_beaver_v1_store_proto_msgTypes[7]
+	mi := &file_beaver_v1_store_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -502,7 +807,7 @@ func (x *StoredToken) String() string {
 func (*StoredToken) ProtoMessage() {}
 
 func (x *StoredToken) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_store_proto_msgTypes[7]
+	mi := &file_beaver_v1_store_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -515,7 +820,7 @@ func (x *StoredToken) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredToken.ProtoReflect.Descriptor instead.
 func (*StoredToken) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_store_proto_rawDescGZIP(), []int{7}
+	return file_beaver_v1_store_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *StoredToken) GetId() string {
@@ -560,10 +865,19 @@ func (x *StoredToken) GetSubject() isStoredToken_Subject {
 	return nil
 }
 
-func (x *StoredToken) GetServer() string {
+func (x *StoredToken) GetServers() *ServerNames {
 	if x != nil {
-		if x, ok := x.Subject.(*StoredToken_Server); ok {
-			return x.Server
+		if x, ok := x.Subject.(*StoredToken_Servers); ok {
+			return x.Servers
+		}
+	}
+	return nil
+}
+
+func (x *StoredToken) GetOwner() string {
+	if x != nil {
+		if x, ok := x.Subject.(*StoredToken_Owner); ok {
+			return x.Owner
 		}
 	}
 	return ""
@@ -573,52 +887,140 @@ type isStoredToken_Subject interface {
 	isStoredToken_Subject()
 }
 
-type StoredToken_Server struct {
-	Server string `protobuf:"bytes,6,opt,name=server,proto3,oneof"`
+type StoredToken_Servers struct {
+	Servers *ServerNames `protobuf:"bytes,6,opt,name=servers,proto3,oneof"`
 }
 
-func (*StoredToken_Server) isStoredToken_Subject() {}
+type StoredToken_Owner struct {
+	// The deployment's token is an admin's.
+	Owner string `protobuf:"bytes,7,opt,name=owner,proto3,oneof"`
+}
+
+func (*StoredToken_Servers) isStoredToken_Subject() {}
+
+func (*StoredToken_Owner) isStoredToken_Subject() {}
+
+type ServerNames struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Names         []string               `protobuf:"bytes,1,rep,name=names,proto3" json:"names,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ServerNames) Reset() {
+	*x = ServerNames{}
+	mi := &file_beaver_v1_store_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ServerNames) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ServerNames) ProtoMessage() {}
+
+func (x *ServerNames) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_store_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ServerNames.ProtoReflect.Descriptor instead.
+func (*ServerNames) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_store_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ServerNames) GetNames() []string {
+	if x != nil {
+		return x.Names
+	}
+	return nil
+}
 
 var File_beaver_v1_store_proto protoreflect.FileDescriptor
 
 const file_beaver_v1_store_proto_rawDesc = "" +
 	"\n" +
-	"\x15beaver/v1/store.proto\x12\tbeaver.v1\x1a\x15beaver/v1/admin.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa0\x02\n" +
-	"\fStoreCommand\x12B\n" +
-	"\fadd_revision\x18\x01 \x01(\v2\x1d.beaver.v1.AddRevisionCommandH\x00R\vaddRevision\x12E\n" +
-	"\rremove_server\x18\x02 \x01(\v2\x1e.beaver.v1.RemoveServerCommandH\x00R\fremoveServer\x129\n" +
-	"\tadd_token\x18\x03 \x01(\v2\x1a.beaver.v1.AddTokenCommandH\x00R\baddToken\x12B\n" +
-	"\fremove_token\x18\x04 \x01(\v2\x1d.beaver.v1.RemoveTokenCommandH\x00R\vremoveTokenB\x06\n" +
-	"\x04kind\"\xd0\x01\n" +
+	"\x15beaver/v1/store.proto\x12\tbeaver.v1\x1a\x15beaver/v1/audit.proto\x1a\x19beaver/v1/revisions.proto\x1a\x15beaver/v1/vault.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe2\x04\n" +
+	"\fStoreCommand\x12,\n" +
+	"\x05audit\x18\x01 \x01(\v2\x16.beaver.v1.AuditRecordR\x05audit\x12.\n" +
+	"\x06sealed\x18\x02 \x03(\v2\x16.beaver.v1.SealedValueR\x06sealed\x12B\n" +
+	"\fadd_revision\x18\x03 \x01(\v2\x1d.beaver.v1.AddRevisionCommandH\x00R\vaddRevision\x12?\n" +
+	"\vend_rollout\x18\x04 \x01(\v2\x1c.beaver.v1.EndRolloutCommandH\x00R\n" +
+	"endRollout\x12E\n" +
+	"\rkeep_revision\x18\x05 \x01(\v2\x1e.beaver.v1.KeepRevisionCommandH\x00R\fkeepRevision\x12%\n" +
+	"\rremove_server\x18\x06 \x01(\tH\x00R\fremoveServer\x125\n" +
+	"\tadd_token\x18\a \x01(\v2\x16.beaver.v1.StoredTokenH\x00R\baddToken\x12#\n" +
+	"\fremove_token\x18\b \x01(\tH\x00R\vremoveToken\x122\n" +
+	"\n" +
+	"put_secret\x18\t \x01(\v2\x11.beaver.v1.SecretH\x00R\tputSecret\x128\n" +
+	"\rremove_secret\x18\n" +
+	" \x01(\v2\x11.beaver.v1.SecretH\x00R\fremoveSecret\x12/\n" +
+	"\x05spend\x18\v \x01(\v2\x17.beaver.v1.SpendCommandH\x00R\x05spendB\x06\n" +
+	"\x04kind\"C\n" +
+	"\vSealedValue\x12\x14\n" +
+	"\x05label\x18\x01 \x01(\tR\x05label\x12\x1e\n" +
+	"\n" +
+	"ciphertext\x18\x02 \x01(\fR\n" +
+	"ciphertext\"\xf8\x01\n" +
 	"\x12AddRevisionCommand\x12\x1b\n" +
-	"\tserver_id\x18\x01 \x01(\tR\bserverId\x12/\n" +
-	"\brevision\x18\x02 \x01(\v2\x13.beaver.v1.RevisionR\brevision\x12 \n" +
-	"\vfingerprint\x18\x03 \x01(\fR\vfingerprint\x12%\n" +
-	"\x0esealed_sources\x18\x04 \x01(\fR\rsealedSources\x12#\n" +
-	"\rsealed_policy\x18\x05 \x01(\fR\fsealedPolicy\")\n" +
-	"\x13RemoveServerCommand\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\"?\n" +
-	"\x0fAddTokenCommand\x12,\n" +
-	"\x05token\x18\x01 \x01(\v2\x16.beaver.v1.StoredTokenR\x05token\"$\n" +
-	"\x12RemoveTokenCommand\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"o\n" +
+	"\tserver_id\x18\x01 \x01(\tR\bserverId\x125\n" +
+	"\brevision\x18\x02 \x01(\v2\x19.beaver.v1.StoredRevisionR\brevision\x12$\n" +
+	"\vif_revision\x18\x03 \x01(\rH\x00R\n" +
+	"ifRevision\x88\x01\x01\x12%\n" +
+	"\x0ecanary_percent\x18\x04 \x01(\rR\rcanaryPercent\x12\"\n" +
+	"\n" +
+	"if_current\x18\x05 \x01(\rH\x01R\tifCurrent\x88\x01\x01B\x0e\n" +
+	"\f_if_revisionB\r\n" +
+	"\v_if_current\"\x8e\x01\n" +
+	"\x11EndRolloutCommand\x12\x16\n" +
+	"\x06server\x18\x01 \x01(\tR\x06server\x12\x1a\n" +
+	"\brevision\x18\x02 \x01(\rR\brevision\x12-\n" +
+	"\x05state\x18\x03 \x01(\x0e2\x17.beaver.v1.RolloutStateR\x05state\x12\x16\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\"]\n" +
+	"\x13KeepRevisionCommand\x12\x16\n" +
+	"\x06server\x18\x01 \x01(\tR\x06server\x12\x1a\n" +
+	"\brejected\x18\x02 \x01(\rR\brejected\x12\x12\n" +
+	"\x04kept\x18\x03 \x01(\rR\x04kept\"\x88\x01\n" +
+	"\fSpendCommand\x12\x14\n" +
+	"\x05nonce\x18\x01 \x01(\fR\x05nonce\x124\n" +
+	"\aexpires\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\x12,\n" +
+	"\x03now\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x03now\"\xc9\x01\n" +
 	"\fStoredServer\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12-\n" +
-	"\acurrent\x18\x02 \x01(\v2\x13.beaver.v1.RevisionR\acurrent\x12 \n" +
-	"\vfingerprint\x18\x03 \x01(\fR\vfingerprint\"\x8d\x01\n" +
+	"\acurrent\x18\x02 \x01(\v2\x13.beaver.v1.RevisionR\acurrent\x12\x16\n" +
+	"\x06latest\x18\x03 \x01(\rR\x06latest\x12,\n" +
+	"\arollout\x18\x04 \x01(\v2\x12.beaver.v1.RolloutR\arollout\x12\x1a\n" +
+	"\bfallback\x18\x05 \x01(\rR\bfallback\x12\x18\n" +
+	"\asecrets\x18\x06 \x03(\tR\asecrets\"\xa0\x01\n" +
 	"\x0eStoredRevision\x12/\n" +
-	"\brevision\x18\x01 \x01(\v2\x13.beaver.v1.RevisionR\brevision\x12%\n" +
-	"\x0esealed_sources\x18\x02 \x01(\fR\rsealedSources\x12#\n" +
-	"\rsealed_policy\x18\x03 \x01(\fR\fsealedPolicy\"\xe3\x01\n" +
+	"\brevision\x18\x01 \x01(\v2\x13.beaver.v1.RevisionR\brevision\x12\x16\n" +
+	"\x06policy\x18\x02 \x01(\tR\x06policy\x12+\n" +
+	"\x05files\x18\x03 \x03(\v2\x15.beaver.v1.StoredFileR\x05files\x12\x18\n" +
+	"\asecrets\x18\x04 \x03(\tR\asecrets\"6\n" +
+	"\n" +
+	"StoredFile\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05label\x18\x02 \x01(\tR\x05label\"\x95\x02\n" +
 	"\vStoredToken\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1f\n" +
 	"\vsecret_hash\x18\x03 \x01(\fR\n" +
 	"secretHash\x124\n" +
 	"\acreated\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\acreated\x124\n" +
-	"\aexpires\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\x12\x18\n" +
-	"\x06server\x18\x06 \x01(\tH\x00R\x06serverB\t\n" +
-	"\asubjectB;Z9github.com/mcp-beaver/mcp-beaver/proto/beaver/v1;beaverv1b\x06proto3"
+	"\aexpires\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\x122\n" +
+	"\aservers\x18\x06 \x01(\v2\x16.beaver.v1.ServerNamesH\x00R\aservers\x12\x16\n" +
+	"\x05owner\x18\a \x01(\tH\x00R\x05ownerB\t\n" +
+	"\asubject\"#\n" +
+	"\vServerNames\x12\x14\n" +
+	"\x05names\x18\x01 \x03(\tR\x05namesB;Z9github.com/mcp-beaver/mcp-beaver/proto/beaver/v1;beaverv1b\x06proto3"
 
 var (
 	file_beaver_v1_store_proto_rawDescOnce sync.Once
@@ -632,35 +1034,52 @@ func file_beaver_v1_store_proto_rawDescGZIP() []byte {
 	return file_beaver_v1_store_proto_rawDescData
 }
 
-var file_beaver_v1_store_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_beaver_v1_store_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_beaver_v1_store_proto_goTypes = []any{
 	(*StoreCommand)(nil),          // 0: beaver.v1.StoreCommand
-	(*AddRevisionCommand)(nil),    // 1: beaver.v1.AddRevisionCommand
-	(*RemoveServerCommand)(nil),   // 2: beaver.v1.RemoveServerCommand
-	(*AddTokenCommand)(nil),       // 3: beaver.v1.AddTokenCommand
-	(*RemoveTokenCommand)(nil),    // 4: beaver.v1.RemoveTokenCommand
-	(*StoredServer)(nil),          // 5: beaver.v1.StoredServer
-	(*StoredRevision)(nil),        // 6: beaver.v1.StoredRevision
-	(*StoredToken)(nil),           // 7: beaver.v1.StoredToken
-	(*Revision)(nil),              // 8: beaver.v1.Revision
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(*SealedValue)(nil),           // 1: beaver.v1.SealedValue
+	(*AddRevisionCommand)(nil),    // 2: beaver.v1.AddRevisionCommand
+	(*EndRolloutCommand)(nil),     // 3: beaver.v1.EndRolloutCommand
+	(*KeepRevisionCommand)(nil),   // 4: beaver.v1.KeepRevisionCommand
+	(*SpendCommand)(nil),          // 5: beaver.v1.SpendCommand
+	(*StoredServer)(nil),          // 6: beaver.v1.StoredServer
+	(*StoredRevision)(nil),        // 7: beaver.v1.StoredRevision
+	(*StoredFile)(nil),            // 8: beaver.v1.StoredFile
+	(*StoredToken)(nil),           // 9: beaver.v1.StoredToken
+	(*ServerNames)(nil),           // 10: beaver.v1.ServerNames
+	(*AuditRecord)(nil),           // 11: beaver.v1.AuditRecord
+	(*Secret)(nil),                // 12: beaver.v1.Secret
+	(RolloutState)(0),             // 13: beaver.v1.RolloutState
+	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
+	(*Revision)(nil),              // 15: beaver.v1.Revision
+	(*Rollout)(nil),               // 16: beaver.v1.Rollout
 }
 var file_beaver_v1_store_proto_depIdxs = []int32{
-	1,  // 0: beaver.v1.StoreCommand.add_revision:type_name -> beaver.v1.AddRevisionCommand
-	2,  // 1: beaver.v1.StoreCommand.remove_server:type_name -> beaver.v1.RemoveServerCommand
-	3,  // 2: beaver.v1.StoreCommand.add_token:type_name -> beaver.v1.AddTokenCommand
-	4,  // 3: beaver.v1.StoreCommand.remove_token:type_name -> beaver.v1.RemoveTokenCommand
-	8,  // 4: beaver.v1.AddRevisionCommand.revision:type_name -> beaver.v1.Revision
-	7,  // 5: beaver.v1.AddTokenCommand.token:type_name -> beaver.v1.StoredToken
-	8,  // 6: beaver.v1.StoredServer.current:type_name -> beaver.v1.Revision
-	8,  // 7: beaver.v1.StoredRevision.revision:type_name -> beaver.v1.Revision
-	9,  // 8: beaver.v1.StoredToken.created:type_name -> google.protobuf.Timestamp
-	9,  // 9: beaver.v1.StoredToken.expires:type_name -> google.protobuf.Timestamp
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	11, // 0: beaver.v1.StoreCommand.audit:type_name -> beaver.v1.AuditRecord
+	1,  // 1: beaver.v1.StoreCommand.sealed:type_name -> beaver.v1.SealedValue
+	2,  // 2: beaver.v1.StoreCommand.add_revision:type_name -> beaver.v1.AddRevisionCommand
+	3,  // 3: beaver.v1.StoreCommand.end_rollout:type_name -> beaver.v1.EndRolloutCommand
+	4,  // 4: beaver.v1.StoreCommand.keep_revision:type_name -> beaver.v1.KeepRevisionCommand
+	9,  // 5: beaver.v1.StoreCommand.add_token:type_name -> beaver.v1.StoredToken
+	12, // 6: beaver.v1.StoreCommand.put_secret:type_name -> beaver.v1.Secret
+	12, // 7: beaver.v1.StoreCommand.remove_secret:type_name -> beaver.v1.Secret
+	5,  // 8: beaver.v1.StoreCommand.spend:type_name -> beaver.v1.SpendCommand
+	7,  // 9: beaver.v1.AddRevisionCommand.revision:type_name -> beaver.v1.StoredRevision
+	13, // 10: beaver.v1.EndRolloutCommand.state:type_name -> beaver.v1.RolloutState
+	14, // 11: beaver.v1.SpendCommand.expires:type_name -> google.protobuf.Timestamp
+	14, // 12: beaver.v1.SpendCommand.now:type_name -> google.protobuf.Timestamp
+	15, // 13: beaver.v1.StoredServer.current:type_name -> beaver.v1.Revision
+	16, // 14: beaver.v1.StoredServer.rollout:type_name -> beaver.v1.Rollout
+	15, // 15: beaver.v1.StoredRevision.revision:type_name -> beaver.v1.Revision
+	8,  // 16: beaver.v1.StoredRevision.files:type_name -> beaver.v1.StoredFile
+	14, // 17: beaver.v1.StoredToken.created:type_name -> google.protobuf.Timestamp
+	14, // 18: beaver.v1.StoredToken.expires:type_name -> google.protobuf.Timestamp
+	10, // 19: beaver.v1.StoredToken.servers:type_name -> beaver.v1.ServerNames
+	20, // [20:20] is the sub-list for method output_type
+	20, // [20:20] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_beaver_v1_store_proto_init() }
@@ -668,15 +1087,24 @@ func file_beaver_v1_store_proto_init() {
 	if File_beaver_v1_store_proto != nil {
 		return
 	}
-	file_beaver_v1_admin_proto_init()
+	file_beaver_v1_audit_proto_init()
+	file_beaver_v1_revisions_proto_init()
+	file_beaver_v1_vault_proto_init()
 	file_beaver_v1_store_proto_msgTypes[0].OneofWrappers = []any{
 		(*StoreCommand_AddRevision)(nil),
+		(*StoreCommand_EndRollout)(nil),
+		(*StoreCommand_KeepRevision)(nil),
 		(*StoreCommand_RemoveServer)(nil),
 		(*StoreCommand_AddToken)(nil),
 		(*StoreCommand_RemoveToken)(nil),
+		(*StoreCommand_PutSecret)(nil),
+		(*StoreCommand_RemoveSecret)(nil),
+		(*StoreCommand_Spend)(nil),
 	}
-	file_beaver_v1_store_proto_msgTypes[7].OneofWrappers = []any{
-		(*StoredToken_Server)(nil),
+	file_beaver_v1_store_proto_msgTypes[2].OneofWrappers = []any{}
+	file_beaver_v1_store_proto_msgTypes[9].OneofWrappers = []any{
+		(*StoredToken_Servers)(nil),
+		(*StoredToken_Owner)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -684,7 +1112,7 @@ func file_beaver_v1_store_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_beaver_v1_store_proto_rawDesc), len(file_beaver_v1_store_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -9,6 +9,7 @@ package beaverv1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -363,12 +364,15 @@ func (x *SyncResponse) GetMore() bool {
 type SyncItem struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Key   string                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
-	// Names the body. Workers only hand it back.
+	// Names the body. Workers only compare it and hand it back.
 	Hash string `protobuf:"bytes,2,opt,name=hash,proto3" json:"hash,omitempty"`
 	// Types that are valid to be assigned to Body:
 	//
 	//	*SyncItem_Server
+	//	*SyncItem_Fallback
 	//	*SyncItem_Caller
+	//	*SyncItem_Secret
+	//	*SyncItem_SealKey
 	Body          isSyncItem_Body `protobuf_oneof:"body"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -434,10 +438,37 @@ func (x *SyncItem) GetServer() *SyncServer {
 	return nil
 }
 
+func (x *SyncItem) GetFallback() *SyncServer {
+	if x != nil {
+		if x, ok := x.Body.(*SyncItem_Fallback); ok {
+			return x.Fallback
+		}
+	}
+	return nil
+}
+
 func (x *SyncItem) GetCaller() *SyncCaller {
 	if x != nil {
 		if x, ok := x.Body.(*SyncItem_Caller); ok {
 			return x.Caller
+		}
+	}
+	return nil
+}
+
+func (x *SyncItem) GetSecret() *SyncSecret {
+	if x != nil {
+		if x, ok := x.Body.(*SyncItem_Secret); ok {
+			return x.Secret
+		}
+	}
+	return nil
+}
+
+func (x *SyncItem) GetSealKey() []byte {
+	if x != nil {
+		if x, ok := x.Body.(*SyncItem_SealKey); ok {
+			return x.SealKey
 		}
 	}
 	return nil
@@ -451,26 +482,45 @@ type SyncItem_Server struct {
 	Server *SyncServer `protobuf:"bytes,3,opt,name=server,proto3,oneof"`
 }
 
+type SyncItem_Fallback struct {
+	// The revision that workers kept when they rejected the current one. A new
+	// worker that rejects it too serves this.
+	Fallback *SyncServer `protobuf:"bytes,4,opt,name=fallback,proto3,oneof"`
+}
+
 type SyncItem_Caller struct {
-	Caller *SyncCaller `protobuf:"bytes,4,opt,name=caller,proto3,oneof"`
+	Caller *SyncCaller `protobuf:"bytes,5,opt,name=caller,proto3,oneof"`
+}
+
+type SyncItem_Secret struct {
+	Secret *SyncSecret `protobuf:"bytes,6,opt,name=secret,proto3,oneof"`
+}
+
+type SyncItem_SealKey struct {
+	// Seals confirmations and the ids of open streams.
+	SealKey []byte `protobuf:"bytes,7,opt,name=seal_key,json=sealKey,proto3,oneof"`
 }
 
 func (*SyncItem_Server) isSyncItem_Body() {}
 
+func (*SyncItem_Fallback) isSyncItem_Body() {}
+
 func (*SyncItem_Caller) isSyncItem_Body() {}
+
+func (*SyncItem_Secret) isSyncItem_Body() {}
+
+func (*SyncItem_SealKey) isSyncItem_Body() {}
 
 type SyncServer struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Tells a server from an earlier, removed one of the same name.
-	Id       string `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
-	Revision uint32 `protobuf:"varint,3,opt,name=revision,proto3" json:"revision,omitempty"`
-	// These three are as in Revision.
-	Spec          string `protobuf:"bytes,4,opt,name=spec,proto3" json:"spec,omitempty"`
-	Public        bool   `protobuf:"varint,5,opt,name=public,proto3" json:"public,omitempty"`
-	PublicLocally bool   `protobuf:"varint,6,opt,name=public_locally,json=publicLocally,proto3" json:"public_locally,omitempty"`
+	Id        string     `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	Revision  uint32     `protobuf:"varint,3,opt,name=revision,proto3" json:"revision,omitempty"`
+	Spec      string     `protobuf:"bytes,4,opt,name=spec,proto3" json:"spec,omitempty"`
+	Admission *Admission `protobuf:"bytes,5,opt,name=admission,proto3" json:"admission,omitempty"`
 	// An encoded Policy.
-	Policy        []byte `protobuf:"bytes,7,opt,name=policy,proto3" json:"policy,omitempty"`
+	Policy        []byte `protobuf:"bytes,6,opt,name=policy,proto3" json:"policy,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -533,18 +583,11 @@ func (x *SyncServer) GetSpec() string {
 	return ""
 }
 
-func (x *SyncServer) GetPublic() bool {
+func (x *SyncServer) GetAdmission() *Admission {
 	if x != nil {
-		return x.Public
+		return x.Admission
 	}
-	return false
-}
-
-func (x *SyncServer) GetPublicLocally() bool {
-	if x != nil {
-		return x.PublicLocally
-	}
-	return false
+	return nil
 }
 
 func (x *SyncServer) GetPolicy() []byte {
@@ -556,14 +599,12 @@ func (x *SyncServer) GetPolicy() []byte {
 
 type SyncCaller struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// As logs and the audit show it.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// SHA-256.
-	SecretHash []byte                 `protobuf:"bytes,2,opt,name=secret_hash,json=secretHash,proto3" json:"secret_hash,omitempty"`
-	Expires    *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=expires,proto3" json:"expires,omitempty"`
-	// Types that are valid to be assigned to Subject:
-	//
-	//	*SyncCaller_Server
-	Subject       isSyncCaller_Subject `protobuf_oneof:"subject"`
+	SecretHash    []byte                 `protobuf:"bytes,2,opt,name=secret_hash,json=secretHash,proto3" json:"secret_hash,omitempty"`
+	Expires       *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=expires,proto3" json:"expires,omitempty"`
+	Servers       []string               `protobuf:"bytes,4,rep,name=servers,proto3" json:"servers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -619,37 +660,354 @@ func (x *SyncCaller) GetExpires() *timestamppb.Timestamp {
 	return nil
 }
 
-func (x *SyncCaller) GetSubject() isSyncCaller_Subject {
+func (x *SyncCaller) GetServers() []string {
 	if x != nil {
-		return x.Subject
+		return x.Servers
 	}
 	return nil
 }
 
-func (x *SyncCaller) GetServer() string {
+// SyncSecret is one of the deployment's secrets that a policy reads on workers.
+type SyncSecret struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Value         string                 `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SyncSecret) Reset() {
+	*x = SyncSecret{}
+	mi := &file_beaver_v1_sync_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SyncSecret) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SyncSecret) ProtoMessage() {}
+
+func (x *SyncSecret) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_sync_proto_msgTypes[8]
 	if x != nil {
-		if x, ok := x.Subject.(*SyncCaller_Server); ok {
-			return x.Server
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
 		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SyncSecret.ProtoReflect.Descriptor instead.
+func (*SyncSecret) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_sync_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *SyncSecret) GetName() string {
+	if x != nil {
+		return x.Name
 	}
 	return ""
 }
 
-type isSyncCaller_Subject interface {
-	isSyncCaller_Subject()
+func (x *SyncSecret) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
 }
 
-type SyncCaller_Server struct {
-	Server string `protobuf:"bytes,4,opt,name=server,proto3,oneof"`
+type SpendRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Nonce         []byte                 `protobuf:"bytes,1,opt,name=nonce,proto3" json:"nonce,omitempty"`
+	Expires       *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=expires,proto3" json:"expires,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
-func (*SyncCaller_Server) isSyncCaller_Subject() {}
+func (x *SpendRequest) Reset() {
+	*x = SpendRequest{}
+	mi := &file_beaver_v1_sync_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SpendRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SpendRequest) ProtoMessage() {}
+
+func (x *SpendRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_sync_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SpendRequest.ProtoReflect.Descriptor instead.
+func (*SpendRequest) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_sync_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *SpendRequest) GetNonce() []byte {
+	if x != nil {
+		return x.Nonce
+	}
+	return nil
+}
+
+func (x *SpendRequest) GetExpires() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Expires
+	}
+	return nil
+}
+
+type SpendResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SpendResponse) Reset() {
+	*x = SpendResponse{}
+	mi := &file_beaver_v1_sync_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SpendResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SpendResponse) ProtoMessage() {}
+
+func (x *SpendResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_sync_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SpendResponse.ProtoReflect.Descriptor instead.
+func (*SpendResponse) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_sync_proto_rawDescGZIP(), []int{10}
+}
+
+type MintTokenRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Server string                 `protobuf:"bytes,1,opt,name=server,proto3" json:"server,omitempty"`
+	// It must equal a client in one of the server's revisions that are in use.
+	Client *OAuthClient `protobuf:"bytes,2,opt,name=client,proto3" json:"client,omitempty"`
+	// A token that will not do.
+	Replaces      string `protobuf:"bytes,3,opt,name=replaces,proto3" json:"replaces,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MintTokenRequest) Reset() {
+	*x = MintTokenRequest{}
+	mi := &file_beaver_v1_sync_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MintTokenRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MintTokenRequest) ProtoMessage() {}
+
+func (x *MintTokenRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_sync_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MintTokenRequest.ProtoReflect.Descriptor instead.
+func (*MintTokenRequest) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_sync_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *MintTokenRequest) GetServer() string {
+	if x != nil {
+		return x.Server
+	}
+	return ""
+}
+
+func (x *MintTokenRequest) GetClient() *OAuthClient {
+	if x != nil {
+		return x.Client
+	}
+	return nil
+}
+
+func (x *MintTokenRequest) GetReplaces() string {
+	if x != nil {
+		return x.Replaces
+	}
+	return ""
+}
+
+type MintTokenResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Token string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	// Unset if the issuer did not say.
+	ExpiresIn     *durationpb.Duration `protobuf:"bytes,2,opt,name=expires_in,json=expiresIn,proto3" json:"expires_in,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MintTokenResponse) Reset() {
+	*x = MintTokenResponse{}
+	mi := &file_beaver_v1_sync_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MintTokenResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MintTokenResponse) ProtoMessage() {}
+
+func (x *MintTokenResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_sync_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MintTokenResponse.ProtoReflect.Descriptor instead.
+func (*MintTokenResponse) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_sync_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *MintTokenResponse) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *MintTokenResponse) GetExpiresIn() *durationpb.Duration {
+	if x != nil {
+		return x.ExpiresIn
+	}
+	return nil
+}
+
+type ReportCallsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Batch         *CallBatch             `protobuf:"bytes,1,opt,name=batch,proto3" json:"batch,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReportCallsRequest) Reset() {
+	*x = ReportCallsRequest{}
+	mi := &file_beaver_v1_sync_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReportCallsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReportCallsRequest) ProtoMessage() {}
+
+func (x *ReportCallsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_sync_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReportCallsRequest.ProtoReflect.Descriptor instead.
+func (*ReportCallsRequest) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_sync_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ReportCallsRequest) GetBatch() *CallBatch {
+	if x != nil {
+		return x.Batch
+	}
+	return nil
+}
+
+type ReportCallsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReportCallsResponse) Reset() {
+	*x = ReportCallsResponse{}
+	mi := &file_beaver_v1_sync_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReportCallsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReportCallsResponse) ProtoMessage() {}
+
+func (x *ReportCallsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_sync_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReportCallsResponse.ProtoReflect.Descriptor instead.
+func (*ReportCallsResponse) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_sync_proto_rawDescGZIP(), []int{14}
+}
 
 var File_beaver_v1_sync_proto protoreflect.FileDescriptor
 
 const file_beaver_v1_sync_proto_rawDesc = "" +
 	"\n" +
-	"\x14beaver/v1/sync.proto\x12\tbeaver.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"t\n" +
+	"\x14beaver/v1/sync.proto\x12\tbeaver.v1\x1a\x15beaver/v1/audit.proto\x1a\x19beaver/v1/revisions.proto\x1a\x15beaver/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"t\n" +
 	"\vSyncRequest\x12,\n" +
 	"\x05hello\x18\x01 \x01(\v2\x14.beaver.v1.SyncHelloH\x00R\x05hello\x12/\n" +
 	"\x06answer\x18\x02 \x01(\v2\x15.beaver.v1.SyncAnswerH\x00R\x06answerB\x06\n" +
@@ -674,32 +1032,56 @@ const file_beaver_v1_sync_proto_rawDesc = "" +
 	"\x05nonce\x18\x01 \x01(\x04R\x05nonce\x12)\n" +
 	"\x05items\x18\x02 \x03(\v2\x13.beaver.v1.SyncItemR\x05items\x12!\n" +
 	"\fremoved_keys\x18\x03 \x03(\tR\vremovedKeys\x12\x12\n" +
-	"\x04more\x18\x04 \x01(\bR\x04more\"\x9a\x01\n" +
+	"\x04more\x18\x04 \x01(\bR\x04more\"\x9d\x02\n" +
 	"\bSyncItem\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x12\n" +
 	"\x04hash\x18\x02 \x01(\tR\x04hash\x12/\n" +
-	"\x06server\x18\x03 \x01(\v2\x15.beaver.v1.SyncServerH\x00R\x06server\x12/\n" +
-	"\x06caller\x18\x04 \x01(\v2\x15.beaver.v1.SyncCallerH\x00R\x06callerB\x06\n" +
-	"\x04body\"\xb7\x01\n" +
+	"\x06server\x18\x03 \x01(\v2\x15.beaver.v1.SyncServerH\x00R\x06server\x123\n" +
+	"\bfallback\x18\x04 \x01(\v2\x15.beaver.v1.SyncServerH\x00R\bfallback\x12/\n" +
+	"\x06caller\x18\x05 \x01(\v2\x15.beaver.v1.SyncCallerH\x00R\x06caller\x12/\n" +
+	"\x06secret\x18\x06 \x01(\v2\x15.beaver.v1.SyncSecretH\x00R\x06secret\x12\x1b\n" +
+	"\bseal_key\x18\a \x01(\fH\x00R\asealKeyB\x06\n" +
+	"\x04body\"\xac\x01\n" +
 	"\n" +
 	"SyncServer\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x1a\n" +
 	"\brevision\x18\x03 \x01(\rR\brevision\x12\x12\n" +
-	"\x04spec\x18\x04 \x01(\tR\x04spec\x12\x16\n" +
-	"\x06public\x18\x05 \x01(\bR\x06public\x12%\n" +
-	"\x0epublic_locally\x18\x06 \x01(\bR\rpublicLocally\x12\x16\n" +
-	"\x06policy\x18\a \x01(\fR\x06policy\"\x98\x01\n" +
+	"\x04spec\x18\x04 \x01(\tR\x04spec\x122\n" +
+	"\tadmission\x18\x05 \x01(\v2\x14.beaver.v1.AdmissionR\tadmission\x12\x16\n" +
+	"\x06policy\x18\x06 \x01(\fR\x06policy\"\x8d\x01\n" +
 	"\n" +
 	"SyncCaller\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1f\n" +
 	"\vsecret_hash\x18\x02 \x01(\fR\n" +
 	"secretHash\x124\n" +
 	"\aexpires\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\x12\x18\n" +
-	"\x06server\x18\x04 \x01(\tH\x00R\x06serverB\t\n" +
-	"\asubject2J\n" +
+	"\aservers\x18\x04 \x03(\tR\aservers\"6\n" +
+	"\n" +
+	"SyncSecret\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\"Z\n" +
+	"\fSpendRequest\x12\x14\n" +
+	"\x05nonce\x18\x01 \x01(\fR\x05nonce\x124\n" +
+	"\aexpires\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\"\x0f\n" +
+	"\rSpendResponse\"v\n" +
+	"\x10MintTokenRequest\x12\x16\n" +
+	"\x06server\x18\x01 \x01(\tR\x06server\x12.\n" +
+	"\x06client\x18\x02 \x01(\v2\x16.beaver.v1.OAuthClientR\x06client\x12\x1a\n" +
+	"\breplaces\x18\x03 \x01(\tR\breplaces\"c\n" +
+	"\x11MintTokenResponse\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\x128\n" +
+	"\n" +
+	"expires_in\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\texpiresIn\"@\n" +
+	"\x12ReportCallsRequest\x12*\n" +
+	"\x05batch\x18\x01 \x01(\v2\x14.beaver.v1.CallBatchR\x05batch\"\x15\n" +
+	"\x13ReportCallsResponse2J\n" +
 	"\vSyncService\x12;\n" +
-	"\x04Sync\x12\x16.beaver.v1.SyncRequest\x1a\x17.beaver.v1.SyncResponse(\x010\x01B;Z9github.com/mcp-beaver/mcp-beaver/proto/beaver/v1;beaverv1b\x06proto3"
+	"\x04Sync\x12\x16.beaver.v1.SyncRequest\x1a\x17.beaver.v1.SyncResponse(\x010\x012\xe1\x01\n" +
+	"\rBrokerService\x12:\n" +
+	"\x05Spend\x12\x17.beaver.v1.SpendRequest\x1a\x18.beaver.v1.SpendResponse\x12F\n" +
+	"\tMintToken\x12\x1b.beaver.v1.MintTokenRequest\x1a\x1c.beaver.v1.MintTokenResponse\x12L\n" +
+	"\vReportCalls\x12\x1d.beaver.v1.ReportCallsRequest\x1a\x1e.beaver.v1.ReportCallsResponseB;Z9github.com/mcp-beaver/mcp-beaver/proto/beaver/v1;beaverv1b\x06proto3"
 
 var (
 	file_beaver_v1_sync_proto_rawDescOnce sync.Once
@@ -713,7 +1095,7 @@ func file_beaver_v1_sync_proto_rawDescGZIP() []byte {
 	return file_beaver_v1_sync_proto_rawDescData
 }
 
-var file_beaver_v1_sync_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_beaver_v1_sync_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_beaver_v1_sync_proto_goTypes = []any{
 	(*SyncRequest)(nil),           // 0: beaver.v1.SyncRequest
 	(*SyncHello)(nil),             // 1: beaver.v1.SyncHello
@@ -723,25 +1105,49 @@ var file_beaver_v1_sync_proto_goTypes = []any{
 	(*SyncItem)(nil),              // 5: beaver.v1.SyncItem
 	(*SyncServer)(nil),            // 6: beaver.v1.SyncServer
 	(*SyncCaller)(nil),            // 7: beaver.v1.SyncCaller
-	nil,                           // 8: beaver.v1.SyncHello.HeldEntry
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(*SyncSecret)(nil),            // 8: beaver.v1.SyncSecret
+	(*SpendRequest)(nil),          // 9: beaver.v1.SpendRequest
+	(*SpendResponse)(nil),         // 10: beaver.v1.SpendResponse
+	(*MintTokenRequest)(nil),      // 11: beaver.v1.MintTokenRequest
+	(*MintTokenResponse)(nil),     // 12: beaver.v1.MintTokenResponse
+	(*ReportCallsRequest)(nil),    // 13: beaver.v1.ReportCallsRequest
+	(*ReportCallsResponse)(nil),   // 14: beaver.v1.ReportCallsResponse
+	nil,                           // 15: beaver.v1.SyncHello.HeldEntry
+	(*Admission)(nil),             // 16: beaver.v1.Admission
+	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
+	(*OAuthClient)(nil),           // 18: beaver.v1.OAuthClient
+	(*durationpb.Duration)(nil),   // 19: google.protobuf.Duration
+	(*CallBatch)(nil),             // 20: beaver.v1.CallBatch
 }
 var file_beaver_v1_sync_proto_depIdxs = []int32{
-	1, // 0: beaver.v1.SyncRequest.hello:type_name -> beaver.v1.SyncHello
-	2, // 1: beaver.v1.SyncRequest.answer:type_name -> beaver.v1.SyncAnswer
-	8, // 2: beaver.v1.SyncHello.held:type_name -> beaver.v1.SyncHello.HeldEntry
-	3, // 3: beaver.v1.SyncAnswer.refused:type_name -> beaver.v1.SyncRefusal
-	5, // 4: beaver.v1.SyncResponse.items:type_name -> beaver.v1.SyncItem
-	6, // 5: beaver.v1.SyncItem.server:type_name -> beaver.v1.SyncServer
-	7, // 6: beaver.v1.SyncItem.caller:type_name -> beaver.v1.SyncCaller
-	9, // 7: beaver.v1.SyncCaller.expires:type_name -> google.protobuf.Timestamp
-	0, // 8: beaver.v1.SyncService.Sync:input_type -> beaver.v1.SyncRequest
-	4, // 9: beaver.v1.SyncService.Sync:output_type -> beaver.v1.SyncResponse
-	9, // [9:10] is the sub-list for method output_type
-	8, // [8:9] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	1,  // 0: beaver.v1.SyncRequest.hello:type_name -> beaver.v1.SyncHello
+	2,  // 1: beaver.v1.SyncRequest.answer:type_name -> beaver.v1.SyncAnswer
+	15, // 2: beaver.v1.SyncHello.held:type_name -> beaver.v1.SyncHello.HeldEntry
+	3,  // 3: beaver.v1.SyncAnswer.refused:type_name -> beaver.v1.SyncRefusal
+	5,  // 4: beaver.v1.SyncResponse.items:type_name -> beaver.v1.SyncItem
+	6,  // 5: beaver.v1.SyncItem.server:type_name -> beaver.v1.SyncServer
+	6,  // 6: beaver.v1.SyncItem.fallback:type_name -> beaver.v1.SyncServer
+	7,  // 7: beaver.v1.SyncItem.caller:type_name -> beaver.v1.SyncCaller
+	8,  // 8: beaver.v1.SyncItem.secret:type_name -> beaver.v1.SyncSecret
+	16, // 9: beaver.v1.SyncServer.admission:type_name -> beaver.v1.Admission
+	17, // 10: beaver.v1.SyncCaller.expires:type_name -> google.protobuf.Timestamp
+	17, // 11: beaver.v1.SpendRequest.expires:type_name -> google.protobuf.Timestamp
+	18, // 12: beaver.v1.MintTokenRequest.client:type_name -> beaver.v1.OAuthClient
+	19, // 13: beaver.v1.MintTokenResponse.expires_in:type_name -> google.protobuf.Duration
+	20, // 14: beaver.v1.ReportCallsRequest.batch:type_name -> beaver.v1.CallBatch
+	0,  // 15: beaver.v1.SyncService.Sync:input_type -> beaver.v1.SyncRequest
+	9,  // 16: beaver.v1.BrokerService.Spend:input_type -> beaver.v1.SpendRequest
+	11, // 17: beaver.v1.BrokerService.MintToken:input_type -> beaver.v1.MintTokenRequest
+	13, // 18: beaver.v1.BrokerService.ReportCalls:input_type -> beaver.v1.ReportCallsRequest
+	4,  // 19: beaver.v1.SyncService.Sync:output_type -> beaver.v1.SyncResponse
+	10, // 20: beaver.v1.BrokerService.Spend:output_type -> beaver.v1.SpendResponse
+	12, // 21: beaver.v1.BrokerService.MintToken:output_type -> beaver.v1.MintTokenResponse
+	14, // 22: beaver.v1.BrokerService.ReportCalls:output_type -> beaver.v1.ReportCallsResponse
+	19, // [19:23] is the sub-list for method output_type
+	15, // [15:19] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_beaver_v1_sync_proto_init() }
@@ -749,16 +1155,19 @@ func file_beaver_v1_sync_proto_init() {
 	if File_beaver_v1_sync_proto != nil {
 		return
 	}
+	file_beaver_v1_audit_proto_init()
+	file_beaver_v1_revisions_proto_init()
+	file_beaver_v1_value_proto_init()
 	file_beaver_v1_sync_proto_msgTypes[0].OneofWrappers = []any{
 		(*SyncRequest_Hello)(nil),
 		(*SyncRequest_Answer)(nil),
 	}
 	file_beaver_v1_sync_proto_msgTypes[5].OneofWrappers = []any{
 		(*SyncItem_Server)(nil),
+		(*SyncItem_Fallback)(nil),
 		(*SyncItem_Caller)(nil),
-	}
-	file_beaver_v1_sync_proto_msgTypes[7].OneofWrappers = []any{
-		(*SyncCaller_Server)(nil),
+		(*SyncItem_Secret)(nil),
+		(*SyncItem_SealKey)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -766,9 +1175,9 @@ func file_beaver_v1_sync_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_beaver_v1_sync_proto_rawDesc), len(file_beaver_v1_sync_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   16,
 			NumExtensions: 0,
-			NumServices:   1,
+			NumServices:   2,
 		},
 		GoTypes:           file_beaver_v1_sync_proto_goTypes,
 		DependencyIndexes: file_beaver_v1_sync_proto_depIdxs,

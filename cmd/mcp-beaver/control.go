@@ -1,0 +1,132 @@
+package main
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/mcp-beaver/mcp-beaver/cmd/internal/cli"
+	"github.com/mcp-beaver/mcp-beaver/cmd/internal/control"
+	"github.com/mcp-beaver/mcp-beaver/controlplane"
+	"github.com/mcp-beaver/mcp-beaver/engine/compile"
+)
+
+func controlCommand() *cobra.Command {
+	var plane controlFlags
+	cmd := &cobra.Command{
+		Use:   "control",
+		Short: "Run a control plane",
+		Long: `Run a control plane: it stores what beaverctl pushes, and keeps workers current.
+
+Its first start writes admin.token, worker.token and vault.key into the data
+directory. BEAVER_VAULT_KEY takes the place of vault.key. Beyond loopback it uses
+TLS, and unless it is given a certificate, clients need the directory's ca.pem.`,
+		Example: `  mcp-beaver control
+  mcp-beaver control --data /var/lib/beaver --grpc :4748 --tls-name control.example.com`,
+		Args: cli.Args(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			log, flush := newLogger()
+			defer flush()
+			opened, err := plane.open(log)
+			if err != nil {
+				return err
+			}
+			return errors.Join(opened.Serve(cmd.Context(), opened.grpc, opened.http), opened.Close())
+		},
+	}
+	plane.register(cmd.Flags(), "http")
+	cmd.Flags().StringArrayVar(&plane.config.AllowedOrigins, "allow-origin", nil, "web `origin` whose pages may call the HTTP API; repeatable")
+	return cmd
+}
+
+// controlFlags are shared by the commands that run a control plane.
+type controlFlags struct {
+	config            controlplane.Config
+	grpc, http        string
+	httpFlag          string
+	certFile, keyFile string
+}
+
+func (f *controlFlags) register(flags *pflag.FlagSet, httpFlag string) {
+	c := &f.config
+	f.httpFlag = httpFlag
+	registerDataDir(flags, c)
+	flags.StringVar(&f.grpc, "grpc", control.DefaultAddress, "`address` for workers and beaverctl")
+	flags.StringVar(&f.http, httpFlag, "127.0.0.1:4747", "`address` of the admin API over HTTP")
+	flags.StringVar(&f.certFile, "tls-cert", "", "certificate `file` for the control plane, in place of its own")
+	flags.StringVar(&f.keyFile, "tls-key", "", "key `file` of --tls-cert")
+	flags.StringArrayVar(&c.TLSNames, "tls-name", nil, "another `name` for the control plane's own certificate; repeatable")
+	flags.DurationVar(&c.AnswerTimeout, "answer-timeout", controlplane.DefaultAnswerTimeout, "how long a change waits for a worker's answer")
+	flags.DurationVar(&c.AuditAge, "audit-age", controlplane.DefaultAuditAge, "how long the audit keeps calls")
+	flags.Uint64Var(&c.AuditBytes, "audit-bytes", controlplane.DefaultAuditBytes, "how many bytes of calls the audit keeps")
+	flags.Int64Var(&c.Compile.MaxSourceBytes, "max-source-bytes", compile.DefaultMaxSourceBytes, "largest policy file")
+}
+
+func registerDataDir(flags *pflag.FlagSet, config *controlplane.Config) {
+	flags.StringVar(&config.Dir, "data", control.DefaultDir(), "the control plane's data `directory`")
+	config.VaultKeys = os.Getenv("BEAVER_VAULT_KEY")
+}
+
+// openedPlane is a control plane with its listeners, which Serve closes.
+type openedPlane struct {
+	*controlplane.Plane
+	grpc, http net.Listener
+}
+
+func (f *controlFlags) open(log *slog.Logger) (opened openedPlane, err error) {
+	config := f.config
+	config.Log = log
+	if config.AnswerTimeout <= 0 || config.AuditAge <= 0 || config.AuditBytes == 0 {
+		return opened, errors.New("--answer-timeout, --audit-age and --audit-bytes must be above zero")
+	}
+	if f.certFile != "" || f.keyFile != "" {
+		certificate, err := tls.LoadX509KeyPair(f.certFile, f.keyFile)
+		if err != nil {
+			return opened, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+		config.Certificate = &certificate
+	}
+	if opened.Plane, err = controlplane.Open(config); err != nil {
+		return opened, err
+	}
+	if opened.grpc, err = net.Listen("tcp", f.grpc); err != nil {
+		return opened, errors.Join(fmt.Errorf("%w; --grpc chooses another address", err), opened.Close())
+	}
+	if opened.http, err = net.Listen("tcp", f.http); err != nil {
+		return opened, errors.Join(fmt.Errorf("%w; --%s chooses another address", err, f.httpFlag), opened.grpc.Close(), opened.Close())
+	}
+	return opened, nil
+}
+
+func restoreCommand() *cobra.Command {
+	var config controlplane.Config
+	cmd := &cobra.Command{
+		Use:   "restore FILE",
+		Short: "Make a backup the control plane's store",
+		Long: `Make a file from "beaverctl backup" the store of a control plane that is not running.
+
+The vault's key is not in the backup: it must be in the data directory's vault.key,
+or in BEAVER_VAULT_KEY. A store that is there already is kept under another name.`,
+		Example: `  mcp-beaver restore beaver.backup --data /var/lib/beaver`,
+		Args:    cli.Args("FILE"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			previous, err := controlplane.Restore(config, args[0])
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "restored %s into %s\n", args[0], config.Dir)
+			if previous != "" {
+				fmt.Fprintf(cmd.OutOrStdout(), "the store that was there is now %s\n", previous)
+			}
+			return nil
+		},
+	}
+	registerDataDir(cmd.Flags(), &config)
+	return cmd
+}
