@@ -15,14 +15,23 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/vault"
 )
 
-// CheckBackup reads a whole backup, and says whether it is sound.
-func CheckBackup(path string) error { return store.Layout.Check(path) }
+// CheckBackup says whether a backup is damaged. It passes one in a newer format,
+// which it cannot judge.
+func CheckBackup(path string) error {
+	if err := store.Layout.Check(path); errors.Is(err, boltfile.ErrDamaged) {
+		return err
+	}
+	return nil
+}
 
 // Restore makes a backup the store of the configured directory, once it has
 // proved sound and the vault's keys have opened it. A store that is there already
 // is moved to the path returned.
 func Restore(config Config, backup string) (previous string, err error) {
-	if err := errors.Join(CheckBackup(backup), os.MkdirAll(config.Dir, 0o700)); err != nil {
+	if err := store.Layout.Check(backup); err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(config.Dir, 0o700); err != nil {
 		return "", err
 	}
 	path := filepath.Join(config.Dir, datadir.Store)

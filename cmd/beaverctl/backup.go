@@ -56,7 +56,7 @@ func (s session) backup(path string) (size int, err error) {
 	if !errors.Is(err, io.EOF) {
 		return 0, err
 	}
-	if err := controlplane.CheckBackup(file.Name()); errors.Is(err, controlplane.ErrDamaged) { // A newer format is not ours to judge.
+	if err := controlplane.CheckBackup(file.Name()); err != nil {
 		return 0, fmt.Errorf("the copy is not sound: %w", err)
 	}
 	return size, file.CloseAtomicallyReplace()

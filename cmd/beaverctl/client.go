@@ -17,6 +17,8 @@ const completionTimeout = 2 * time.Second
 type client struct {
 	target control.Target
 	json   bool
+	// exitStatus is for a command that succeeds with something other than 0.
+	exitStatus int
 }
 
 // session is one run of a command, connected.
@@ -39,18 +41,26 @@ func (c *client) run(action func(s session, args []string) error) func(*cobra.Co
 	}
 }
 
-// complete offers the first argument from the control plane, or nothing if it is away.
+// complete offers a command's first argument.
 func (c *client) complete(list func(session) []cobra.Completion) cobra.CompletionFunc {
-	return func(cmd *cobra.Command, args []string, _ string) (offered []cobra.Completion, _ cobra.ShellCompDirective) {
-		if len(args) == 0 {
-			_ = c.run(func(s session, _ []string) error {
-				var cancel context.CancelFunc
-				s.ctx, cancel = context.WithTimeout(s.ctx, completionTimeout)
-				defer cancel()
-				offered = list(s)
-				return nil
-			})(cmd, args)
+	return func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
+		return c.completeFlag(list)(cmd, args, typed)
+	}
+}
+
+// completeFlag offers what the control plane lists, or nothing if it is away.
+func (c *client) completeFlag(list func(session) []cobra.Completion) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, _ string) (offered []cobra.Completion, _ cobra.ShellCompDirective) {
+		_ = c.run(func(s session, _ []string) error {
+			var cancel context.CancelFunc
+			s.ctx, cancel = context.WithTimeout(s.ctx, completionTimeout)
+			defer cancel()
+			offered = list(s)
+			return nil
+		})(cmd, args)
 		return offered, cobra.ShellCompDirectiveNoFileComp
 	}
 }
