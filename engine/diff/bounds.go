@@ -39,6 +39,10 @@ var schemaBounds = []struct {
 func (r report) bounds(old, now *beaverv1.Schema) []protoreflect.Name {
 	r.guard(old.GetUniqueItems(), now.GetUniqueItems(), "refuses repeated items")
 	judged := []protoreflect.Name{"unique_items"}
+	if old.GetNot() == nil && len(old.GetAllOf()) == 0 {
+		r.guard(false, now.GetNot() != nil || len(now.GetAllOf()) > 0, "has further conditions to meet")
+		judged = append(judged, "not", "all_of")
+	}
 	for _, b := range schemaBounds {
 		from, to := fieldText(old, b.field), fieldText(now, b.field)
 		loosened := 1

@@ -19,6 +19,7 @@ func (r report) controls(old, now *beaverv1.Controls) {
 	r.restrictions(old.GetRestrictions(), now.GetRestrictions())
 	for name, v := range match(old.GetNonEmptyArguments(), now.GetNonEmptyArguments(), argumentName) {
 		r.guard(v.old != nil, v.now != nil, "refuses an empty "+name)
+		r.rest(v.old, v.now, "keys")
 	}
 
 	r.guard(old.GetConfirmation() != nil, now.GetConfirmation() != nil, "needs confirmation")
@@ -68,7 +69,9 @@ func (r report) restrictions(old, now []*beaverv1.Restriction) {
 	name := func(rule *beaverv1.Restriction) string { return "argument " + argumentName(rule.GetArgument()) }
 	r.globs(gather(old, name), gather(now, name))
 	for what, v := range match(old, now, name) {
-		r.within("the restriction of %s", what).rest(v.old, v.now, "argument", "globs")
+		r := r.within("the restriction of %s", what)
+		r.rest(v.old, v.now, "argument", "globs")
+		r.rest(v.old.GetArgument(), v.now.GetArgument(), "keys")
 	}
 }
 

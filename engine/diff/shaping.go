@@ -32,6 +32,7 @@ func (r report) shaping(old, now *beaverv1.Shaping) {
 
 // returns reads schemas as a projection does: one that names nothing keeps all.
 func (r report) returns(what, prefix string, old, now *beaverv1.Schema) {
+	r.within("what it returns").rest(old, now, "properties", "entries", "variant", "type", "description", "items", "undeclared", "keywords")
 	switch was, is := pruning(old), pruning(now); {
 	case was == "" || is == "":
 		r.guard(was != "", is != "", "returns only part of "+what)
@@ -48,6 +49,7 @@ func (r report) returns(what, prefix string, old, now *beaverv1.Schema) {
 				r.add(Narrows, "no longer returns %s", prefix+name)
 			default:
 				r.returns(prefix+name, prefix+name+".", v.old.GetSchema(), v.now.GetSchema())
+				r.within("what it returns").rest(v.old, v.now, "schema", "required")
 			}
 		}
 	default:

@@ -36,12 +36,14 @@ func (r report) changedTool(old, now *beaverv1.Tool) {
 	r.hints(old.GetHints(), now.GetHints())
 	r.appLink(old.GetApp(), now.GetApp())
 
-	judged := append(r.wording(old, now, "title", "description"), "input", "controls", "shaping", "hints", "app", "http", "sql")
+	judged := append(r.wording(old, now, "title", "description"), "input", "controls", "shaping", "hints", "app", "http", "sql", "mcp")
 	switch {
 	case old.GetHttp() != nil && now.GetHttp() != nil:
 		r.request(withoutArguments(old, now), withoutArguments(now, old))
 	case old.GetSql() != nil && now.GetSql() != nil:
 		r.statement(old.GetSql(), now.GetSql())
+	case old.GetMcp() != nil && now.GetMcp() != nil:
+		r.mcpCall(old.GetMcp(), now.GetMcp())
 	case action(old) != action(now):
 		r.add(Widens, "now does %s, not %s", action(now), action(old))
 	}
@@ -52,6 +54,8 @@ func action(tool *beaverv1.Tool) string {
 	switch action := tool.GetAction().(type) {
 	case *beaverv1.Tool_Http:
 		return action.Http.GetMethod() + " " + action.Http.GetPath()
+	case *beaverv1.Tool_Mcp:
+		return "a call of " + action.Mcp.GetName() + " on upstream " + action.Mcp.GetUpstream()
 	case *beaverv1.Tool_Sql:
 		if action.Sql.GetReads() {
 			return "SQL that reads"

@@ -32,6 +32,9 @@ func (r report) upstream(old, now *beaverv1.Upstream, tools []*beaverv1.Tool) {
 		r.value("the connection string", old.GetDatabase().GetConnectionString(), now.GetDatabase().GetConnectionString())
 		r.rest(old.GetDatabase(), now.GetDatabase(), "connection_string")
 		r.rest(old, now, "database")
+	case old.GetMcp() != nil && now.GetMcp() != nil:
+		r.mcpServer(old.GetMcp(), now.GetMcp())
+		r.rest(old, now, "mcp")
 	default:
 		r.rest(old, now)
 	}

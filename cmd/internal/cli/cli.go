@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -15,6 +16,12 @@ import (
 // Version is the release. A build stamps it with
 // -ldflags "-X github.com/mcp-beaver/mcp-beaver/cmd/internal/cli.Version=1.2.3".
 var Version = "dev"
+
+// Exit ends a command with that status and no message. It is for an answer that
+// scripts act on, which the command has already printed.
+type Exit int
+
+func (e Exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
 // Main runs root on the process's arguments and returns the exit status. Every
 // failure prints "NAME: reason" on stderr and returns 1. The command's context
@@ -34,7 +41,11 @@ func Main(root *cobra.Command) int {
 	eachCommand(root, requireSubcommand)
 	root.SetArgs(doubleDashes(root, os.Args[1:]))
 
-	if err := root.ExecuteContext(ctx); err != nil {
+	err := root.ExecuteContext(ctx)
+	if status, ok := errors.AsType[Exit](err); ok {
+		return int(status)
+	}
+	if err != nil {
 		fmt.Fprintf(root.ErrOrStderr(), "%s: %s\n", root.Name(), strings.TrimRight(err.Error(), "\n"))
 		return 1
 	}
