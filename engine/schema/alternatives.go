@@ -71,7 +71,7 @@ func (v *Validator) obeysRules(value []byte, at *place, found *problems) bool {
 	for _, rule := range v.allOf {
 		if checked, problem := rule.try(value, at, true, found); checked == nil {
 			if !found.settled() {
-				found.messages = append(found.messages, problem)
+				found.record(at, problem)
 			}
 			return false
 		}

@@ -1,6 +1,8 @@
 package schema
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
@@ -9,15 +11,63 @@ import (
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
-func restrictKeys(rules []*beaverv1.KeyRestriction, arguments call.Arguments) error {
-	for _, rule := range rules {
-		for _, argument := range arguments {
-			if err := restrictKey(rule, argument.JSON, &place{key: argument.Name, index: -1}); err != nil {
-				return err
-			}
+// RestrictKey refuses arguments that hold the rule's key with a value that it does not allow.
+func RestrictKey(rule *beaverv1.KeyRestriction, arguments call.Arguments) error {
+	for _, argument := range arguments {
+		if err := restrictKey(rule, argument.JSON, &place{key: argument.Name, index: -1}); err != nil {
+			return call.Failf(call.Refused, "%v", err).By(RuleOf(rule))
 		}
 	}
 	return nil
+}
+
+// RuleOf names a rule for a failure.
+func RuleOf(rule *beaverv1.KeyRestriction) call.Rule {
+	return call.Rule{Kind: call.RestrictRule, Subject: fmt.Sprintf("key %q %q", rule.GetKey(), rule.GetGlobs())}
+}
+
+// HoldsKey reports whether an object within the input's arguments declares the
+// key, and whether one is open to keys that it does not declare.
+func HoldsKey(input *beaverv1.Schema, key string) (declared, open bool) {
+	var visit func(s *beaverv1.Schema)
+	visitProperties := func(properties []*beaverv1.Property) {
+		for _, p := range properties {
+			declared = declared || strings.EqualFold(p.GetName(), key)
+			visit(p.GetSchema())
+		}
+	}
+	visit = func(s *beaverv1.Schema) {
+		if s.GetRef() != "" {
+			return
+		}
+		open = open || s.GetUndeclared() == beaverv1.Undeclared_UNDECLARED_KEEP || s.GetEntries() != nil || len(s.GetPatternEntries()) > 0 ||
+			s.GetType() == beaverv1.Type_TYPE_UNSPECIFIED && len(forms(s)) == 0
+		declared = declared || strings.EqualFold(s.GetVariant().GetTag(), key)
+		visitProperties(s.GetProperties())
+		for _, c := range s.GetVariant().GetCases() {
+			visitProperties(c.GetProperties())
+		}
+		children := slices.Concat(forms(s), s.GetPrefixItems())
+		if s.GetType() == beaverv1.Type_TYPE_ARRAY {
+			children = append(children, s.GetItems())
+		}
+		if s.GetEntries() != nil {
+			children = append(children, s.GetEntries())
+		}
+		for _, entries := range s.GetPatternEntries() {
+			children = append(children, entries.GetSchema())
+		}
+		for _, child := range children {
+			visit(child)
+		}
+	}
+	for _, p := range input.GetProperties() {
+		visit(p.GetSchema())
+	}
+	for _, definition := range input.GetDefinitions() {
+		visit(definition.GetSchema())
+	}
+	return declared, open
 }
 
 // restrictKey ignores case because some upstreams' JSON readers do.

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/call"
 )
 
 // place is where a value sits. It is spelled out only when something is wrong.
@@ -34,6 +36,8 @@ type problems struct {
 	// subject names the outermost value.
 	subject  string
 	messages []string
+	// rule is that of the first argument at fault.
+	rule call.Rule
 
 	// exact turns conversions off.
 	exact bool
@@ -62,7 +66,17 @@ func (p *problems) add(at *place, format string, args ...any) {
 	if at != nil {
 		subject = fmt.Sprintf("argument %.200q", at.String())
 	}
-	p.messages = append(p.messages, subject+" "+fmt.Sprintf(format, args...))
+	p.record(at, subject+" "+fmt.Sprintf(format, args...))
+}
+
+func (p *problems) record(at *place, message string) {
+	if p.trials == 0 && p.rule.Kind == 0 && at != nil {
+		for at.parent != nil {
+			at = at.parent
+		}
+		p.rule = call.Rule{Kind: call.InputRule, Subject: strings.Clone(at.key)}
+	}
+	p.messages = append(p.messages, message)
 }
 
 func (p *problems) err() error {

@@ -53,10 +53,12 @@ func (v *Validator) Arguments(input []byte) (call.Arguments, error) {
 	found := newProblems("the call", input)
 	arguments := v.members(input, nil, &found)
 	if err := found.err(); err != nil {
-		return nil, call.Failf(call.BadArguments, "%v", err)
+		return nil, call.Failf(call.BadArguments, "%v", err).By(found.rule)
 	}
-	if err := restrictKeys(v.schema.GetKeyRestrictions(), arguments); err != nil {
-		return nil, err
+	for _, rule := range v.schema.GetKeyRestrictions() {
+		if err := RestrictKey(rule, arguments); err != nil {
+			return nil, err
+		}
 	}
 	return arguments, nil
 }

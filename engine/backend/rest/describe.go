@@ -34,7 +34,7 @@ func (x *exchange) Describe() string {
 	if err := masked.build(masked.call.Arguments.Evaluate(x.request.GetBody())); err != nil {
 		return err.Error()
 	}
-	target, err := x.upstream.maskedBase().join(masked.filledPath, masked.query.join("&"))
+	target, err := x.upstream.maskedBase().join(masked.filledPath, masked.query)
 	if err != nil {
 		return err.Error()
 	}

@@ -20,16 +20,23 @@ type exchange struct {
 	*Operation
 	call       *call.Call
 	filledPath string
-	query      pairs
-	headers    pairs
-	cookies    pairs
-	body       []byte
-	bodyType   string
+	query      string
+	// content is shared, and empty, for the many requests that are only a URL.
+	*content
 
 	base *base
 	// credentials are in the order of the upstream's.
 	credentials []secret.Resolved
 }
+
+// content is what a request carries beside its URL.
+type content struct {
+	headers, cookies pairs
+	body             []byte
+	bodyType         string
+}
+
+var noContent = new(content)
 
 // Perform sends the request. It sends it a second time only after a 401, which
 // says that the first did nothing, and only with a newly minted token.
@@ -37,7 +44,7 @@ func (x *exchange) Perform(ctx context.Context, claim *buffer.Claim) (*call.Repl
 	if err := x.resolve(ctx); err != nil {
 		return nil, err
 	}
-	target, err := x.base.join(x.filledPath, x.query.join("&"))
+	target, err := x.base.join(x.filledPath, x.query)
 	if err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ func (all pairs) join(separator string) string {
 	return text.String()
 }
 
-// named is a query parameter or a cookie.
+// named is a query parameter, a header or a cookie.
 type named interface {
 	GetName() string
 	GetValue() *beaverv1.Expression
@@ -40,17 +40,16 @@ type named interface {
 }
 
 // spread returns the parameters that are present, escaped.
-func spread[P named](parameters []P, arguments call.Arguments) (pairs, error) {
+func spread[P named](parameters []P, arguments call.Arguments, escaper func(*beaverv1.Style) func(string) string) (pairs, error) {
+	if len(parameters) == 0 {
+		return nil, nil
+	}
 	w := pairWriter{taken: func(name string) bool {
 		return slices.ContainsFunc(parameters, func(p P) bool { return sameField(p.GetName(), name) })
 	}}
 	for _, p := range parameters {
-		escape := cookieEscape
-		if _, inQuery := any(p).(*beaverv1.QueryParameter); inQuery {
-			escape = queryEscaper(p.GetStyle())
-		}
-		if err := w.write(p.GetName(), arguments.Evaluate(p.GetValue()), p.GetStyle(), escape); err != nil {
-			return nil, err
+		if err := w.write(p.GetName(), arguments.Evaluate(p.GetValue()), p.GetStyle(), escaper(p.GetStyle())); err != nil {
+			return nil, blame(argumentOf(p), err)
 		}
 	}
 	return w.pairs, nil
@@ -69,7 +68,9 @@ func queryEscaper(style *beaverv1.Style) func(string) string {
 	return url.QueryEscape
 }
 
-func cookieEscape(text string) string { return route.Escape(text, "!#$&'()*+/:<>?@[]^`{|}") }
+func cookieEscaper(*beaverv1.Style) func(string) string {
+	return func(text string) string { return route.Escape(text, "!#$&'()*+/:<>?@[]^`{|}") }
+}
 
 // pairWriter lays values out as names and values.
 type pairWriter struct {

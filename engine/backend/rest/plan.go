@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -77,7 +78,7 @@ func (o *Operation) Plan(c *call.Call) (call.Exchange, error) {
 	}
 	x := &exchange{Operation: o, call: c}
 	if err := x.build(body); err != nil {
-		return nil, call.Failf(call.BadArguments, "%v", err)
+		return nil, err
 	}
 	if o.excluded.Holds(x.filledPath) {
 		return nil, call.Failf(call.Refused, "with these arguments %s spells another route, which this tool was not granted", o.request.GetPath())
@@ -87,32 +88,59 @@ func (o *Operation) Plan(c *call.Call) (call.Exchange, error) {
 
 func (x *exchange) build(body []byte) (err error) {
 	if x.filledPath, err = x.path.Fill(x.pathValue); err != nil {
+		return blame("", err)
+	}
+	query, err := spread(x.request.GetQuery(), x.call.Arguments, queryEscaper)
+	x.query, x.content = query.join("&"), noContent
+	if err != nil || body == nil && len(x.headerParameters) == 0 && len(x.request.GetCookies()) == 0 {
 		return err
 	}
-	if x.query, err = spread(x.request.GetQuery(), x.call.Arguments); err != nil {
-		return err
-	}
-	if x.cookies, err = spread(x.request.GetCookies(), x.call.Arguments); err != nil {
+	x.content = new(content)
+	if x.cookies, err = spread(x.request.GetCookies(), x.call.Arguments, cookieEscaper); err != nil {
 		return err
 	}
 	for _, parameter := range x.headerParameters {
 		if err := x.addHeader(parameter); err != nil {
-			return fmt.Errorf("the header %s %w", parameter.GetName(), err)
+			return blame(argumentOf(parameter), fmt.Errorf("the header %s %w", parameter.GetName(), err))
 		}
 	}
 	if body != nil {
 		x.body, x.bodyType, err = encodeBody(x.request, body)
 	}
-	return err
+	return blame("", err)
 }
 
-func (x *exchange) pathValue(part route.Part) (string, error) {
+// blame makes an error the caller's fault, and that of one argument if it is named.
+func blame(argument string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if failure, done := errors.AsType[*call.Failure](err); done {
+		return failure
+	}
+	failure := call.Failf(call.BadArguments, "%v", err)
+	if argument != "" {
+		failure.Rule = call.Rule{Kind: call.InputRule, Subject: argument}
+	}
+	return failure
+}
+
+func argumentOf(parameter named) string {
+	if keys := parameter.GetValue().GetArgument().GetKeys(); len(keys) > 0 {
+		return keys[0]
+	}
+	return ""
+}
+
+func (x *exchange) pathValue(part route.Part) (escaped string, err error) {
 	value := x.call.Arguments.Get(part.Parameter)
 	styled := x.request.GetPathParameters()
 	if i := slices.IndexFunc(styled, func(p *beaverv1.PathParameter) bool { return p.GetName() == part.Parameter }); i >= 0 {
-		return styledPathValue(part, styled[i], value)
+		escaped, err = styledPathValue(part, styled[i], value)
+	} else {
+		escaped, err = part.Escape(rawjson.Text(value))
 	}
-	return part.Escape(rawjson.Text(value))
+	return escaped, blame(part.Parameter, err)
 }
 
 func (x *exchange) addHeader(parameter *beaverv1.Parameter) error {

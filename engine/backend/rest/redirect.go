@@ -75,7 +75,7 @@ func (x *exchange) keepsRestrictions(path, rawQuery string) bool {
 			return false
 		}
 	}
-	sent, _ := url.ParseQuery(x.query.join("&")) // It was escaped here.
+	sent, _ := url.ParseQuery(x.query) // It was escaped here.
 	for _, parameter := range x.request.GetQuery() {
 		if x.restrictions.Bind(parameter.GetValue()) && !slices.Equal(valuesOf(query, parameter), valuesOf(sent, parameter)) {
 			return false
