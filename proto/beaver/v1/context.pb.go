@@ -33,7 +33,12 @@ type Resource struct {
 	Priority    *float64               `protobuf:"fixed64,7,opt,name=priority,proto3,oneof" json:"priority,omitempty"`
 	Text        string                 `protobuf:"bytes,8,opt,name=text,proto3" json:"text,omitempty"`
 	// Set when the resource is an MCP App.
-	App           *App `protobuf:"bytes,9,opt,name=app,proto3" json:"app,omitempty"`
+	App *App `protobuf:"bytes,9,opt,name=app,proto3" json:"app,omitempty"`
+	// The URI is a template, in which each {name} matches one segment. The value
+	// fills {name} and {{name}} in the text, or is the reader's argument.
+	Template bool `protobuf:"varint,10,opt,name=template,proto3" json:"template,omitempty"`
+	// The name of one of the policy's readers, whose result stands in for the text.
+	Reader        string `protobuf:"bytes,11,opt,name=reader,proto3" json:"reader,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -129,6 +134,20 @@ func (x *Resource) GetApp() *App {
 		return x.App
 	}
 	return nil
+}
+
+func (x *Resource) GetTemplate() bool {
+	if x != nil {
+		return x.Template
+	}
+	return false
+}
+
+func (x *Resource) GetReader() string {
+	if x != nil {
+		return x.Reader
+	}
+	return ""
 }
 
 // App is what a host needs to know to sandbox a widget.
@@ -284,7 +303,9 @@ type Prompt struct {
 	Description string                 `protobuf:"bytes,3,opt,name=description,proto3" json:"description,omitempty"`
 	Arguments   []*PromptArgument      `protobuf:"bytes,4,rep,name=arguments,proto3" json:"arguments,omitempty"`
 	// One user message, in which {name} stands for each declared argument.
-	Text          string `protobuf:"bytes,5,opt,name=text,proto3" json:"text,omitempty"`
+	Text string `protobuf:"bytes,5,opt,name=text,proto3" json:"text,omitempty"`
+	// When set, these stand in for the text.
+	Messages      []*PromptMessage `protobuf:"bytes,6,rep,name=messages,proto3" json:"messages,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -354,19 +375,81 @@ func (x *Prompt) GetText() string {
 	return ""
 }
 
+func (x *Prompt) GetMessages() []*PromptMessage {
+	if x != nil {
+		return x.Messages
+	}
+	return nil
+}
+
+type PromptMessage struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Role  string                 `protobuf:"bytes,1,opt,name=role,proto3" json:"role,omitempty"`
+	// {{name}} stands for each declared argument.
+	Text          string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PromptMessage) Reset() {
+	*x = PromptMessage{}
+	mi := &file_beaver_v1_context_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PromptMessage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PromptMessage) ProtoMessage() {}
+
+func (x *PromptMessage) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_context_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PromptMessage.ProtoReflect.Descriptor instead.
+func (*PromptMessage) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_context_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *PromptMessage) GetRole() string {
+	if x != nil {
+		return x.Role
+	}
+	return ""
+}
+
+func (x *PromptMessage) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 type PromptArgument struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Title         string                 `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
-	Description   string                 `protobuf:"bytes,3,opt,name=description,proto3" json:"description,omitempty"`
-	Required      bool                   `protobuf:"varint,4,opt,name=required,proto3" json:"required,omitempty"`
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Title       string                 `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
+	Description string                 `protobuf:"bytes,3,opt,name=description,proto3" json:"description,omitempty"`
+	Required    bool                   `protobuf:"varint,4,opt,name=required,proto3" json:"required,omitempty"`
+	// What the argument's text must parse as, if not a string.
+	Type          Type `protobuf:"varint,5,opt,name=type,proto3,enum=beaver.v1.Type" json:"type,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PromptArgument) Reset() {
 	*x = PromptArgument{}
-	mi := &file_beaver_v1_context_proto_msgTypes[4]
+	mi := &file_beaver_v1_context_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -378,7 +461,7 @@ func (x *PromptArgument) String() string {
 func (*PromptArgument) ProtoMessage() {}
 
 func (x *PromptArgument) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_context_proto_msgTypes[4]
+	mi := &file_beaver_v1_context_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -391,7 +474,7 @@ func (x *PromptArgument) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PromptArgument.ProtoReflect.Descriptor instead.
 func (*PromptArgument) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_context_proto_rawDescGZIP(), []int{4}
+	return file_beaver_v1_context_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *PromptArgument) GetName() string {
@@ -422,6 +505,13 @@ func (x *PromptArgument) GetRequired() bool {
 	return false
 }
 
+func (x *PromptArgument) GetType() Type {
+	if x != nil {
+		return x.Type
+	}
+	return Type_TYPE_UNSPECIFIED
+}
+
 type Icon struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Src           string                 `protobuf:"bytes,1,opt,name=src,proto3" json:"src,omitempty"`
@@ -433,7 +523,7 @@ type Icon struct {
 
 func (x *Icon) Reset() {
 	*x = Icon{}
-	mi := &file_beaver_v1_context_proto_msgTypes[5]
+	mi := &file_beaver_v1_context_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -445,7 +535,7 @@ func (x *Icon) String() string {
 func (*Icon) ProtoMessage() {}
 
 func (x *Icon) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_context_proto_msgTypes[5]
+	mi := &file_beaver_v1_context_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -458,7 +548,7 @@ func (x *Icon) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Icon.ProtoReflect.Descriptor instead.
 func (*Icon) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_context_proto_rawDescGZIP(), []int{5}
+	return file_beaver_v1_context_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Icon) GetSrc() string {
@@ -486,7 +576,7 @@ var File_beaver_v1_context_proto protoreflect.FileDescriptor
 
 const file_beaver_v1_context_proto_rawDesc = "" +
 	"\n" +
-	"\x17beaver/v1/context.proto\x12\tbeaver.v1\"\x85\x02\n" +
+	"\x17beaver/v1/context.proto\x12\tbeaver.v1\x1a\x16beaver/v1/schema.proto\"\xb9\x02\n" +
 	"\bResource\x12\x10\n" +
 	"\x03uri\x18\x01 \x01(\tR\x03uri\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
@@ -496,7 +586,10 @@ const file_beaver_v1_context_proto_rawDesc = "" +
 	"\baudience\x18\x06 \x03(\tR\baudience\x12\x1f\n" +
 	"\bpriority\x18\a \x01(\x01H\x00R\bpriority\x88\x01\x01\x12\x12\n" +
 	"\x04text\x18\b \x01(\tR\x04text\x12 \n" +
-	"\x03app\x18\t \x01(\v2\x0e.beaver.v1.AppR\x03appB\v\n" +
+	"\x03app\x18\t \x01(\v2\x0e.beaver.v1.AppR\x03app\x12\x1a\n" +
+	"\btemplate\x18\n" +
+	" \x01(\bR\btemplate\x12\x16\n" +
+	"\x06reader\x18\v \x01(\tR\x06readerB\v\n" +
 	"\t_priority\"\xa1\x02\n" +
 	"\x03App\x12'\n" +
 	"\x0fconnect_domains\x18\x01 \x03(\tR\x0econnectDomains\x12)\n" +
@@ -511,18 +604,23 @@ const file_beaver_v1_context_proto_rawDesc = "" +
 	"\fresource_uri\x18\x01 \x01(\tR\vresourceUri\x12\x1e\n" +
 	"\n" +
 	"visibility\x18\x02 \x03(\tR\n" +
-	"visibility\"\xa1\x01\n" +
+	"visibility\"\xd7\x01\n" +
 	"\x06Prompt\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12 \n" +
 	"\vdescription\x18\x03 \x01(\tR\vdescription\x127\n" +
 	"\targuments\x18\x04 \x03(\v2\x19.beaver.v1.PromptArgumentR\targuments\x12\x12\n" +
-	"\x04text\x18\x05 \x01(\tR\x04text\"x\n" +
+	"\x04text\x18\x05 \x01(\tR\x04text\x124\n" +
+	"\bmessages\x18\x06 \x03(\v2\x18.beaver.v1.PromptMessageR\bmessages\"7\n" +
+	"\rPromptMessage\x12\x12\n" +
+	"\x04role\x18\x01 \x01(\tR\x04role\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"\x9d\x01\n" +
 	"\x0ePromptArgument\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12 \n" +
 	"\vdescription\x18\x03 \x01(\tR\vdescription\x12\x1a\n" +
-	"\brequired\x18\x04 \x01(\bR\brequired\"K\n" +
+	"\brequired\x18\x04 \x01(\bR\brequired\x12#\n" +
+	"\x04type\x18\x05 \x01(\x0e2\x0f.beaver.v1.TypeR\x04type\"K\n" +
 	"\x04Icon\x12\x10\n" +
 	"\x03src\x18\x01 \x01(\tR\x03src\x12\x1b\n" +
 	"\tmime_type\x18\x02 \x01(\tR\bmimeType\x12\x14\n" +
@@ -540,23 +638,27 @@ func file_beaver_v1_context_proto_rawDescGZIP() []byte {
 	return file_beaver_v1_context_proto_rawDescData
 }
 
-var file_beaver_v1_context_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_beaver_v1_context_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_beaver_v1_context_proto_goTypes = []any{
 	(*Resource)(nil),       // 0: beaver.v1.Resource
 	(*App)(nil),            // 1: beaver.v1.App
 	(*AppLink)(nil),        // 2: beaver.v1.AppLink
 	(*Prompt)(nil),         // 3: beaver.v1.Prompt
-	(*PromptArgument)(nil), // 4: beaver.v1.PromptArgument
-	(*Icon)(nil),           // 5: beaver.v1.Icon
+	(*PromptMessage)(nil),  // 4: beaver.v1.PromptMessage
+	(*PromptArgument)(nil), // 5: beaver.v1.PromptArgument
+	(*Icon)(nil),           // 6: beaver.v1.Icon
+	(Type)(0),              // 7: beaver.v1.Type
 }
 var file_beaver_v1_context_proto_depIdxs = []int32{
 	1, // 0: beaver.v1.Resource.app:type_name -> beaver.v1.App
-	4, // 1: beaver.v1.Prompt.arguments:type_name -> beaver.v1.PromptArgument
-	2, // [2:2] is the sub-list for method output_type
-	2, // [2:2] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	5, // 1: beaver.v1.Prompt.arguments:type_name -> beaver.v1.PromptArgument
+	4, // 2: beaver.v1.Prompt.messages:type_name -> beaver.v1.PromptMessage
+	7, // 3: beaver.v1.PromptArgument.type:type_name -> beaver.v1.Type
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_beaver_v1_context_proto_init() }
@@ -564,6 +666,7 @@ func file_beaver_v1_context_proto_init() {
 	if File_beaver_v1_context_proto != nil {
 		return
 	}
+	file_beaver_v1_schema_proto_init()
 	file_beaver_v1_context_proto_msgTypes[0].OneofWrappers = []any{}
 	file_beaver_v1_context_proto_msgTypes[1].OneofWrappers = []any{}
 	type x struct{}
@@ -572,7 +675,7 @@ func file_beaver_v1_context_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_beaver_v1_context_proto_rawDesc), len(file_beaver_v1_context_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

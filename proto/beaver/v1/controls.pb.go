@@ -22,6 +22,120 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type Presentation int32
+
+const (
+	// Coverage and result in one object, as text and as structured content.
+	Presentation_PRESENTATION_UNSPECIFIED Presentation = 0
+	// The result alone, which is an object, as text and as structured content.
+	Presentation_PRESENTATION_OBJECT Presentation = 1
+	// Text alone: a string as it is, and other JSON indented. A notice of what was
+	// cut comes first.
+	Presentation_PRESENTATION_TEXT Presentation = 2
+	// The same, but in TOON where that is shorter.
+	Presentation_PRESENTATION_TOON Presentation = 3
+	// The reply as it came or, if a rule changed it, as text.
+	Presentation_PRESENTATION_DOCUMENT Presentation = 4
+)
+
+// Enum value maps for Presentation.
+var (
+	Presentation_name = map[int32]string{
+		0: "PRESENTATION_UNSPECIFIED",
+		1: "PRESENTATION_OBJECT",
+		2: "PRESENTATION_TEXT",
+		3: "PRESENTATION_TOON",
+		4: "PRESENTATION_DOCUMENT",
+	}
+	Presentation_value = map[string]int32{
+		"PRESENTATION_UNSPECIFIED": 0,
+		"PRESENTATION_OBJECT":      1,
+		"PRESENTATION_TEXT":        2,
+		"PRESENTATION_TOON":        3,
+		"PRESENTATION_DOCUMENT":    4,
+	}
+)
+
+func (x Presentation) Enum() *Presentation {
+	p := new(Presentation)
+	*p = x
+	return p
+}
+
+func (x Presentation) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Presentation) Descriptor() protoreflect.EnumDescriptor {
+	return file_beaver_v1_controls_proto_enumTypes[0].Descriptor()
+}
+
+func (Presentation) Type() protoreflect.EnumType {
+	return &file_beaver_v1_controls_proto_enumTypes[0]
+}
+
+func (x Presentation) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Presentation.Descriptor instead.
+func (Presentation) EnumDescriptor() ([]byte, []int) {
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{0}
+}
+
+type GeneratedArgument_Kind int32
+
+const (
+	GeneratedArgument_KIND_UNSPECIFIED GeneratedArgument_Kind = 0
+	// RFC 3339 in UTC, with milliseconds.
+	GeneratedArgument_KIND_TIME         GeneratedArgument_Kind = 1
+	GeneratedArgument_KIND_UNIX_SECONDS GeneratedArgument_Kind = 2
+	GeneratedArgument_KIND_UUID         GeneratedArgument_Kind = 3
+)
+
+// Enum value maps for GeneratedArgument_Kind.
+var (
+	GeneratedArgument_Kind_name = map[int32]string{
+		0: "KIND_UNSPECIFIED",
+		1: "KIND_TIME",
+		2: "KIND_UNIX_SECONDS",
+		3: "KIND_UUID",
+	}
+	GeneratedArgument_Kind_value = map[string]int32{
+		"KIND_UNSPECIFIED":  0,
+		"KIND_TIME":         1,
+		"KIND_UNIX_SECONDS": 2,
+		"KIND_UUID":         3,
+	}
+)
+
+func (x GeneratedArgument_Kind) Enum() *GeneratedArgument_Kind {
+	p := new(GeneratedArgument_Kind)
+	*p = x
+	return p
+}
+
+func (x GeneratedArgument_Kind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (GeneratedArgument_Kind) Descriptor() protoreflect.EnumDescriptor {
+	return file_beaver_v1_controls_proto_enumTypes[1].Descriptor()
+}
+
+func (GeneratedArgument_Kind) Type() protoreflect.EnumType {
+	return &file_beaver_v1_controls_proto_enumTypes[1]
+}
+
+func (x GeneratedArgument_Kind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use GeneratedArgument_Kind.Descriptor instead.
+func (GeneratedArgument_Kind) EnumDescriptor() ([]byte, []int) {
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{1, 0}
+}
+
 type Extraction_Format int32
 
 const (
@@ -55,11 +169,11 @@ func (x Extraction_Format) String() string {
 }
 
 func (Extraction_Format) Descriptor() protoreflect.EnumDescriptor {
-	return file_beaver_v1_controls_proto_enumTypes[0].Descriptor()
+	return file_beaver_v1_controls_proto_enumTypes[2].Descriptor()
 }
 
 func (Extraction_Format) Type() protoreflect.EnumType {
-	return &file_beaver_v1_controls_proto_enumTypes[0]
+	return &file_beaver_v1_controls_proto_enumTypes[2]
 }
 
 func (x Extraction_Format) Number() protoreflect.EnumNumber {
@@ -68,7 +182,7 @@ func (x Extraction_Format) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Extraction_Format.Descriptor instead.
 func (Extraction_Format) EnumDescriptor() ([]byte, []int) {
-	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{9, 0}
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{14, 0}
 }
 
 // Controls are the rules that a call passes before its backend sees it. Each is
@@ -82,10 +196,16 @@ type Controls struct {
 	Cache             *Cache          `protobuf:"bytes,4,opt,name=cache,proto3" json:"cache,omitempty"`
 	Confirmation      *Confirmation   `protobuf:"bytes,5,opt,name=confirmation,proto3" json:"confirmation,omitempty"`
 	// The name of one of the policy's rate limits.
-	RateLimit        string             `protobuf:"bytes,6,opt,name=rate_limit,json=rateLimit,proto3" json:"rate_limit,omitempty"`
-	ForwardedHeaders []*ForwardedHeader `protobuf:"bytes,7,rep,name=forwarded_headers,json=forwardedHeaders,proto3" json:"forwarded_headers,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	RateLimit          string               `protobuf:"bytes,6,opt,name=rate_limit,json=rateLimit,proto3" json:"rate_limit,omitempty"`
+	ForwardedHeaders   []*ForwardedHeader   `protobuf:"bytes,7,rep,name=forwarded_headers,json=forwardedHeaders,proto3" json:"forwarded_headers,omitempty"`
+	GeneratedArguments []*GeneratedArgument `protobuf:"bytes,8,rep,name=generated_arguments,json=generatedArguments,proto3" json:"generated_arguments,omitempty"`
+	// Bounds each attempt, within the limit on the whole call.
+	Timeout *durationpb.Duration `protobuf:"bytes,9,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	Retry   *Retry               `protobuf:"bytes,10,opt,name=retry,proto3" json:"retry,omitempty"`
+	// The name of one of the policy's circuit breakers.
+	CircuitBreaker string `protobuf:"bytes,11,opt,name=circuit_breaker,json=circuitBreaker,proto3" json:"circuit_breaker,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Controls) Reset() {
@@ -167,6 +287,266 @@ func (x *Controls) GetForwardedHeaders() []*ForwardedHeader {
 	return nil
 }
 
+func (x *Controls) GetGeneratedArguments() []*GeneratedArgument {
+	if x != nil {
+		return x.GeneratedArguments
+	}
+	return nil
+}
+
+func (x *Controls) GetTimeout() *durationpb.Duration {
+	if x != nil {
+		return x.Timeout
+	}
+	return nil
+}
+
+func (x *Controls) GetRetry() *Retry {
+	if x != nil {
+		return x.Retry
+	}
+	return nil
+}
+
+func (x *Controls) GetCircuitBreaker() string {
+	if x != nil {
+		return x.CircuitBreaker
+	}
+	return ""
+}
+
+// GeneratedArgument is a string that the caller cannot see or set, made once for each call.
+type GeneratedArgument struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Argument      string                 `protobuf:"bytes,1,opt,name=argument,proto3" json:"argument,omitempty"`
+	Kind          GeneratedArgument_Kind `protobuf:"varint,2,opt,name=kind,proto3,enum=beaver.v1.GeneratedArgument_Kind" json:"kind,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GeneratedArgument) Reset() {
+	*x = GeneratedArgument{}
+	mi := &file_beaver_v1_controls_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GeneratedArgument) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GeneratedArgument) ProtoMessage() {}
+
+func (x *GeneratedArgument) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_controls_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GeneratedArgument.ProtoReflect.Descriptor instead.
+func (*GeneratedArgument) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *GeneratedArgument) GetArgument() string {
+	if x != nil {
+		return x.Argument
+	}
+	return ""
+}
+
+func (x *GeneratedArgument) GetKind() GeneratedArgument_Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return GeneratedArgument_KIND_UNSPECIFIED
+}
+
+// Retry sends a request again after a failure that may pass.
+type Retry struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Counts the first.
+	Attempts uint32 `protobuf:"varint,1,opt,name=attempts,proto3" json:"attempts,omitempty"`
+	// The first wait. Each later one is twice as long.
+	Backoff *durationpb.Duration `protobuf:"bytes,2,opt,name=backoff,proto3" json:"backoff,omitempty"`
+	// The request changes something, so it is sent again only if it was turned away.
+	Writes        bool `protobuf:"varint,3,opt,name=writes,proto3" json:"writes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Retry) Reset() {
+	*x = Retry{}
+	mi := &file_beaver_v1_controls_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Retry) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Retry) ProtoMessage() {}
+
+func (x *Retry) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_controls_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Retry.ProtoReflect.Descriptor instead.
+func (*Retry) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Retry) GetAttempts() uint32 {
+	if x != nil {
+		return x.Attempts
+	}
+	return 0
+}
+
+func (x *Retry) GetBackoff() *durationpb.Duration {
+	if x != nil {
+		return x.Backoff
+	}
+	return nil
+}
+
+func (x *Retry) GetWrites() bool {
+	if x != nil {
+		return x.Writes
+	}
+	return false
+}
+
+// CircuitBreaker fails calls at once for `reset_after`, after `threshold` failures in a row.
+type CircuitBreaker struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Threshold     uint32                 `protobuf:"varint,2,opt,name=threshold,proto3" json:"threshold,omitempty"`
+	ResetAfter    *durationpb.Duration   `protobuf:"bytes,3,opt,name=reset_after,json=resetAfter,proto3" json:"reset_after,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CircuitBreaker) Reset() {
+	*x = CircuitBreaker{}
+	mi := &file_beaver_v1_controls_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CircuitBreaker) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CircuitBreaker) ProtoMessage() {}
+
+func (x *CircuitBreaker) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_controls_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CircuitBreaker.ProtoReflect.Descriptor instead.
+func (*CircuitBreaker) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *CircuitBreaker) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *CircuitBreaker) GetThreshold() uint32 {
+	if x != nil {
+		return x.Threshold
+	}
+	return 0
+}
+
+func (x *CircuitBreaker) GetResetAfter() *durationpb.Duration {
+	if x != nil {
+		return x.ResetAfter
+	}
+	return nil
+}
+
+// Capacity bounds what one server holds on one worker. Zero means no bound.
+type Capacity struct {
+	state            protoimpl.MessageState `protogen:"open.v1"`
+	MaxCallsInFlight uint32                 `protobuf:"varint,1,opt,name=max_calls_in_flight,json=maxCallsInFlight,proto3" json:"max_calls_in_flight,omitempty"`
+	// Caches and idle connections are dropped after this long without a call.
+	IdleTimeout   *durationpb.Duration `protobuf:"bytes,2,opt,name=idle_timeout,json=idleTimeout,proto3" json:"idle_timeout,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Capacity) Reset() {
+	*x = Capacity{}
+	mi := &file_beaver_v1_controls_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Capacity) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Capacity) ProtoMessage() {}
+
+func (x *Capacity) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_controls_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Capacity.ProtoReflect.Descriptor instead.
+func (*Capacity) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Capacity) GetMaxCallsInFlight() uint32 {
+	if x != nil {
+		return x.MaxCallsInFlight
+	}
+	return 0
+}
+
+func (x *Capacity) GetIdleTimeout() *durationpb.Duration {
+	if x != nil {
+		return x.IdleTimeout
+	}
+	return nil
+}
+
 // ForwardedHeader copies one of the caller's headers onto the request.
 type ForwardedHeader struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -178,7 +558,7 @@ type ForwardedHeader struct {
 
 func (x *ForwardedHeader) Reset() {
 	*x = ForwardedHeader{}
-	mi := &file_beaver_v1_controls_proto_msgTypes[1]
+	mi := &file_beaver_v1_controls_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -190,7 +570,7 @@ func (x *ForwardedHeader) String() string {
 func (*ForwardedHeader) ProtoMessage() {}
 
 func (x *ForwardedHeader) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_controls_proto_msgTypes[1]
+	mi := &file_beaver_v1_controls_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -203,7 +583,7 @@ func (x *ForwardedHeader) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForwardedHeader.ProtoReflect.Descriptor instead.
 func (*ForwardedHeader) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{1}
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ForwardedHeader) GetName() string {
@@ -232,7 +612,7 @@ type Restriction struct {
 
 func (x *Restriction) Reset() {
 	*x = Restriction{}
-	mi := &file_beaver_v1_controls_proto_msgTypes[2]
+	mi := &file_beaver_v1_controls_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -244,7 +624,7 @@ func (x *Restriction) String() string {
 func (*Restriction) ProtoMessage() {}
 
 func (x *Restriction) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_controls_proto_msgTypes[2]
+	mi := &file_beaver_v1_controls_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -257,7 +637,7 @@ func (x *Restriction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Restriction.ProtoReflect.Descriptor instead.
 func (*Restriction) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{2}
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Restriction) GetArgument() *ArgumentPath {
@@ -287,7 +667,7 @@ type Pin struct {
 
 func (x *Pin) Reset() {
 	*x = Pin{}
-	mi := &file_beaver_v1_controls_proto_msgTypes[3]
+	mi := &file_beaver_v1_controls_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -299,7 +679,7 @@ func (x *Pin) String() string {
 func (*Pin) ProtoMessage() {}
 
 func (x *Pin) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_controls_proto_msgTypes[3]
+	mi := &file_beaver_v1_controls_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -312,7 +692,7 @@ func (x *Pin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pin.ProtoReflect.Descriptor instead.
 func (*Pin) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{3}
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Pin) GetArgument() string {
@@ -345,7 +725,7 @@ type Cache struct {
 
 func (x *Cache) Reset() {
 	*x = Cache{}
-	mi := &file_beaver_v1_controls_proto_msgTypes[4]
+	mi := &file_beaver_v1_controls_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -357,7 +737,7 @@ func (x *Cache) String() string {
 func (*Cache) ProtoMessage() {}
 
 func (x *Cache) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_controls_proto_msgTypes[4]
+	mi := &file_beaver_v1_controls_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -370,7 +750,7 @@ func (x *Cache) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cache.ProtoReflect.Descriptor instead.
 func (*Cache) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{4}
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Cache) GetTtl() *durationpb.Duration {
@@ -389,7 +769,7 @@ type Confirmation struct {
 
 func (x *Confirmation) Reset() {
 	*x = Confirmation{}
-	mi := &file_beaver_v1_controls_proto_msgTypes[5]
+	mi := &file_beaver_v1_controls_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -401,7 +781,7 @@ func (x *Confirmation) String() string {
 func (*Confirmation) ProtoMessage() {}
 
 func (x *Confirmation) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_controls_proto_msgTypes[5]
+	mi := &file_beaver_v1_controls_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -414,7 +794,7 @@ func (x *Confirmation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Confirmation.ProtoReflect.Descriptor instead.
 func (*Confirmation) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{5}
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Confirmation) GetMessage() string {
@@ -440,7 +820,7 @@ type RateLimit struct {
 
 func (x *RateLimit) Reset() {
 	*x = RateLimit{}
-	mi := &file_beaver_v1_controls_proto_msgTypes[6]
+	mi := &file_beaver_v1_controls_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -452,7 +832,7 @@ func (x *RateLimit) String() string {
 func (*RateLimit) ProtoMessage() {}
 
 func (x *RateLimit) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_controls_proto_msgTypes[6]
+	mi := &file_beaver_v1_controls_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -465,7 +845,7 @@ func (x *RateLimit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RateLimit.ProtoReflect.Descriptor instead.
 func (*RateLimit) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{6}
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *RateLimit) GetName() string {
@@ -503,23 +883,29 @@ func (x *RateLimit) GetRedisKey() string {
 	return ""
 }
 
-// Shaping is what happens to a successful reply, in field order.
+// Shaping is what happens to a successful reply, in the order written here.
 type Shaping struct {
-	state    protoimpl.MessageState `protogen:"open.v1"`
-	FailWhen *FailWhen              `protobuf:"bytes,1,opt,name=fail_when,json=failWhen,proto3" json:"fail_when,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Extraction *Extraction            `protobuf:"bytes,3,opt,name=extraction,proto3" json:"extraction,omitempty"`
+	// Patterns of the fields to hide, here and in the upstream's errors.
+	Redactions []string  `protobuf:"bytes,6,rep,name=redactions,proto3" json:"redactions,omitempty"`
+	FailWhen   *FailWhen `protobuf:"bytes,1,opt,name=fail_when,json=failWhen,proto3" json:"fail_when,omitempty"`
 	// Keep only the object keys that this names.
-	Returns    *Schema     `protobuf:"bytes,2,opt,name=returns,proto3" json:"returns,omitempty"`
-	Extraction *Extraction `protobuf:"bytes,3,opt,name=extraction,proto3" json:"extraction,omitempty"`
-	Limit      *Limit      `protobuf:"bytes,4,opt,name=limit,proto3" json:"limit,omitempty"`
+	Returns *Schema `protobuf:"bytes,2,opt,name=returns,proto3" json:"returns,omitempty"`
+	// Paths of the values to keep. One yields its value, and several an object.
+	Selections []string  `protobuf:"bytes,7,rep,name=selections,proto3" json:"selections,omitempty"`
+	Renames    []*Rename `protobuf:"bytes,8,rep,name=renames,proto3" json:"renames,omitempty"`
 	// Turn a result that is null, blank, [] or {} into an error.
-	RejectEmpty   bool `protobuf:"varint,5,opt,name=reject_empty,json=rejectEmpty,proto3" json:"reject_empty,omitempty"`
+	RejectEmpty   bool         `protobuf:"varint,5,opt,name=reject_empty,json=rejectEmpty,proto3" json:"reject_empty,omitempty"`
+	Limit         *Limit       `protobuf:"bytes,4,opt,name=limit,proto3" json:"limit,omitempty"`
+	Presentation  Presentation `protobuf:"varint,9,opt,name=presentation,proto3,enum=beaver.v1.Presentation" json:"presentation,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Shaping) Reset() {
 	*x = Shaping{}
-	mi := &file_beaver_v1_controls_proto_msgTypes[7]
+	mi := &file_beaver_v1_controls_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -531,7 +917,7 @@ func (x *Shaping) String() string {
 func (*Shaping) ProtoMessage() {}
 
 func (x *Shaping) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_controls_proto_msgTypes[7]
+	mi := &file_beaver_v1_controls_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -544,7 +930,21 @@ func (x *Shaping) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Shaping.ProtoReflect.Descriptor instead.
 func (*Shaping) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{7}
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Shaping) GetExtraction() *Extraction {
+	if x != nil {
+		return x.Extraction
+	}
+	return nil
+}
+
+func (x *Shaping) GetRedactions() []string {
+	if x != nil {
+		return x.Redactions
+	}
+	return nil
 }
 
 func (x *Shaping) GetFailWhen() *FailWhen {
@@ -561,16 +961,16 @@ func (x *Shaping) GetReturns() *Schema {
 	return nil
 }
 
-func (x *Shaping) GetExtraction() *Extraction {
+func (x *Shaping) GetSelections() []string {
 	if x != nil {
-		return x.Extraction
+		return x.Selections
 	}
 	return nil
 }
 
-func (x *Shaping) GetLimit() *Limit {
+func (x *Shaping) GetRenames() []*Rename {
 	if x != nil {
-		return x.Limit
+		return x.Renames
 	}
 	return nil
 }
@@ -580,6 +980,73 @@ func (x *Shaping) GetRejectEmpty() bool {
 		return x.RejectEmpty
 	}
 	return false
+}
+
+func (x *Shaping) GetLimit() *Limit {
+	if x != nil {
+		return x.Limit
+	}
+	return nil
+}
+
+func (x *Shaping) GetPresentation() Presentation {
+	if x != nil {
+		return x.Presentation
+	}
+	return Presentation_PRESENTATION_UNSPECIFIED
+}
+
+// Rename binds the keys of the result, and of the elements of its outermost arrays.
+type Rename struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	From          string                 `protobuf:"bytes,1,opt,name=from,proto3" json:"from,omitempty"`
+	To            string                 `protobuf:"bytes,2,opt,name=to,proto3" json:"to,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Rename) Reset() {
+	*x = Rename{}
+	mi := &file_beaver_v1_controls_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Rename) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Rename) ProtoMessage() {}
+
+func (x *Rename) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_controls_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Rename.ProtoReflect.Descriptor instead.
+func (*Rename) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Rename) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
+}
+
+func (x *Rename) GetTo() string {
+	if x != nil {
+		return x.To
+	}
+	return ""
 }
 
 // FailWhen turns a reply into an error when a JMESPath expression is truthy.
@@ -594,7 +1061,7 @@ type FailWhen struct {
 
 func (x *FailWhen) Reset() {
 	*x = FailWhen{}
-	mi := &file_beaver_v1_controls_proto_msgTypes[8]
+	mi := &file_beaver_v1_controls_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -606,7 +1073,7 @@ func (x *FailWhen) String() string {
 func (*FailWhen) ProtoMessage() {}
 
 func (x *FailWhen) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_controls_proto_msgTypes[8]
+	mi := &file_beaver_v1_controls_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -619,7 +1086,7 @@ func (x *FailWhen) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FailWhen.ProtoReflect.Descriptor instead.
 func (*FailWhen) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{8}
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *FailWhen) GetExpression() string {
@@ -647,7 +1114,7 @@ type Extraction struct {
 
 func (x *Extraction) Reset() {
 	*x = Extraction{}
-	mi := &file_beaver_v1_controls_proto_msgTypes[9]
+	mi := &file_beaver_v1_controls_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -659,7 +1126,7 @@ func (x *Extraction) String() string {
 func (*Extraction) ProtoMessage() {}
 
 func (x *Extraction) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_controls_proto_msgTypes[9]
+	mi := &file_beaver_v1_controls_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -672,7 +1139,7 @@ func (x *Extraction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Extraction.ProtoReflect.Descriptor instead.
 func (*Extraction) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{9}
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Extraction) GetFormat() Extraction_Format {
@@ -689,7 +1156,8 @@ func (x *Extraction) GetMaxParts() uint32 {
 	return 0
 }
 
-// Limit cuts a result between array elements. Zero means no bound.
+// Limit cuts a result between array elements. Zero means no bound. Where the result
+// is presented as text, arrays within arrays are cut too, and bytes are the text's.
 type Limit struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	MaxItems      uint32                 `protobuf:"varint,1,opt,name=max_items,json=maxItems,proto3" json:"max_items,omitempty"`
@@ -700,7 +1168,7 @@ type Limit struct {
 
 func (x *Limit) Reset() {
 	*x = Limit{}
-	mi := &file_beaver_v1_controls_proto_msgTypes[10]
+	mi := &file_beaver_v1_controls_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -712,7 +1180,7 @@ func (x *Limit) String() string {
 func (*Limit) ProtoMessage() {}
 
 func (x *Limit) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_controls_proto_msgTypes[10]
+	mi := &file_beaver_v1_controls_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -725,7 +1193,7 @@ func (x *Limit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Limit.ProtoReflect.Descriptor instead.
 func (*Limit) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{10}
+	return file_beaver_v1_controls_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Limit) GetMaxItems() uint32 {
@@ -746,7 +1214,7 @@ var File_beaver_v1_controls_proto protoreflect.FileDescriptor
 
 const file_beaver_v1_controls_proto_rawDesc = "" +
 	"\n" +
-	"\x18beaver/v1/controls.proto\x12\tbeaver.v1\x1a\x14beaver/v1/http.proto\x1a\x16beaver/v1/schema.proto\x1a\x15beaver/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\x80\x03\n" +
+	"\x18beaver/v1/controls.proto\x12\tbeaver.v1\x1a\x14beaver/v1/http.proto\x1a\x16beaver/v1/schema.proto\x1a\x15beaver/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\xd5\x04\n" +
 	"\bControls\x12:\n" +
 	"\frestrictions\x18\x01 \x03(\v2\x16.beaver.v1.RestrictionR\frestrictions\x12G\n" +
 	"\x13non_empty_arguments\x18\x02 \x03(\v2\x17.beaver.v1.ArgumentPathR\x11nonEmptyArguments\x12\"\n" +
@@ -755,7 +1223,32 @@ const file_beaver_v1_controls_proto_rawDesc = "" +
 	"\fconfirmation\x18\x05 \x01(\v2\x17.beaver.v1.ConfirmationR\fconfirmation\x12\x1d\n" +
 	"\n" +
 	"rate_limit\x18\x06 \x01(\tR\trateLimit\x12G\n" +
-	"\x11forwarded_headers\x18\a \x03(\v2\x1a.beaver.v1.ForwardedHeaderR\x10forwardedHeaders\"A\n" +
+	"\x11forwarded_headers\x18\a \x03(\v2\x1a.beaver.v1.ForwardedHeaderR\x10forwardedHeaders\x12M\n" +
+	"\x13generated_arguments\x18\b \x03(\v2\x1c.beaver.v1.GeneratedArgumentR\x12generatedArguments\x123\n" +
+	"\atimeout\x18\t \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12&\n" +
+	"\x05retry\x18\n" +
+	" \x01(\v2\x10.beaver.v1.RetryR\x05retry\x12'\n" +
+	"\x0fcircuit_breaker\x18\v \x01(\tR\x0ecircuitBreaker\"\xb9\x01\n" +
+	"\x11GeneratedArgument\x12\x1a\n" +
+	"\bargument\x18\x01 \x01(\tR\bargument\x125\n" +
+	"\x04kind\x18\x02 \x01(\x0e2!.beaver.v1.GeneratedArgument.KindR\x04kind\"Q\n" +
+	"\x04Kind\x12\x14\n" +
+	"\x10KIND_UNSPECIFIED\x10\x00\x12\r\n" +
+	"\tKIND_TIME\x10\x01\x12\x15\n" +
+	"\x11KIND_UNIX_SECONDS\x10\x02\x12\r\n" +
+	"\tKIND_UUID\x10\x03\"p\n" +
+	"\x05Retry\x12\x1a\n" +
+	"\battempts\x18\x01 \x01(\rR\battempts\x123\n" +
+	"\abackoff\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\abackoff\x12\x16\n" +
+	"\x06writes\x18\x03 \x01(\bR\x06writes\"~\n" +
+	"\x0eCircuitBreaker\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
+	"\tthreshold\x18\x02 \x01(\rR\tthreshold\x12:\n" +
+	"\vreset_after\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\n" +
+	"resetAfter\"w\n" +
+	"\bCapacity\x12-\n" +
+	"\x13max_calls_in_flight\x18\x01 \x01(\rR\x10maxCallsInFlight\x12<\n" +
+	"\fidle_timeout\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\vidleTimeout\"A\n" +
 	"\x0fForwardedHeader\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\brequired\x18\x02 \x01(\bR\brequired\"X\n" +
@@ -776,15 +1269,26 @@ const file_beaver_v1_controls_proto_rawDesc = "" +
 	"\x05calls\x18\x02 \x01(\rR\x05calls\x121\n" +
 	"\x06period\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x06period\x12-\n" +
 	"\tredis_url\x18\x04 \x01(\v2\x10.beaver.v1.ValueR\bredisUrl\x12\x1b\n" +
-	"\tredis_key\x18\x05 \x01(\tR\bredisKey\"\xea\x01\n" +
-	"\aShaping\x120\n" +
-	"\tfail_when\x18\x01 \x01(\v2\x13.beaver.v1.FailWhenR\bfailWhen\x12+\n" +
-	"\areturns\x18\x02 \x01(\v2\x11.beaver.v1.SchemaR\areturns\x125\n" +
+	"\tredis_key\x18\x05 \x01(\tR\bredisKey\"\x94\x03\n" +
+	"\aShaping\x125\n" +
 	"\n" +
 	"extraction\x18\x03 \x01(\v2\x15.beaver.v1.ExtractionR\n" +
-	"extraction\x12&\n" +
-	"\x05limit\x18\x04 \x01(\v2\x10.beaver.v1.LimitR\x05limit\x12!\n" +
-	"\freject_empty\x18\x05 \x01(\bR\vrejectEmpty\"[\n" +
+	"extraction\x12\x1e\n" +
+	"\n" +
+	"redactions\x18\x06 \x03(\tR\n" +
+	"redactions\x120\n" +
+	"\tfail_when\x18\x01 \x01(\v2\x13.beaver.v1.FailWhenR\bfailWhen\x12+\n" +
+	"\areturns\x18\x02 \x01(\v2\x11.beaver.v1.SchemaR\areturns\x12\x1e\n" +
+	"\n" +
+	"selections\x18\a \x03(\tR\n" +
+	"selections\x12+\n" +
+	"\arenames\x18\b \x03(\v2\x11.beaver.v1.RenameR\arenames\x12!\n" +
+	"\freject_empty\x18\x05 \x01(\bR\vrejectEmpty\x12&\n" +
+	"\x05limit\x18\x04 \x01(\v2\x10.beaver.v1.LimitR\x05limit\x12;\n" +
+	"\fpresentation\x18\t \x01(\x0e2\x17.beaver.v1.PresentationR\fpresentation\",\n" +
+	"\x06Rename\x12\x12\n" +
+	"\x04from\x18\x01 \x01(\tR\x04from\x12\x0e\n" +
+	"\x02to\x18\x02 \x01(\tR\x02to\"[\n" +
 	"\bFailWhen\x12\x1e\n" +
 	"\n" +
 	"expression\x18\x01 \x01(\tR\n" +
@@ -800,7 +1304,13 @@ const file_beaver_v1_controls_proto_rawDesc = "" +
 	"\x13FORMAT_FEED_ENTRIES\x10\x02\"A\n" +
 	"\x05Limit\x12\x1b\n" +
 	"\tmax_items\x18\x01 \x01(\rR\bmaxItems\x12\x1b\n" +
-	"\tmax_bytes\x18\x02 \x01(\rR\bmaxBytesB;Z9github.com/mcp-beaver/mcp-beaver/proto/beaver/v1;beaverv1b\x06proto3"
+	"\tmax_bytes\x18\x02 \x01(\rR\bmaxBytes*\x8e\x01\n" +
+	"\fPresentation\x12\x1c\n" +
+	"\x18PRESENTATION_UNSPECIFIED\x10\x00\x12\x17\n" +
+	"\x13PRESENTATION_OBJECT\x10\x01\x12\x15\n" +
+	"\x11PRESENTATION_TEXT\x10\x02\x12\x15\n" +
+	"\x11PRESENTATION_TOON\x10\x03\x12\x19\n" +
+	"\x15PRESENTATION_DOCUMENT\x10\x04B;Z9github.com/mcp-beaver/mcp-beaver/proto/beaver/v1;beaverv1b\x06proto3"
 
 var (
 	file_beaver_v1_controls_proto_rawDescOnce sync.Once
@@ -814,50 +1324,66 @@ func file_beaver_v1_controls_proto_rawDescGZIP() []byte {
 	return file_beaver_v1_controls_proto_rawDescData
 }
 
-var file_beaver_v1_controls_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_beaver_v1_controls_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_beaver_v1_controls_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_beaver_v1_controls_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_beaver_v1_controls_proto_goTypes = []any{
-	(Extraction_Format)(0),      // 0: beaver.v1.Extraction.Format
-	(*Controls)(nil),            // 1: beaver.v1.Controls
-	(*ForwardedHeader)(nil),     // 2: beaver.v1.ForwardedHeader
-	(*Restriction)(nil),         // 3: beaver.v1.Restriction
-	(*Pin)(nil),                 // 4: beaver.v1.Pin
-	(*Cache)(nil),               // 5: beaver.v1.Cache
-	(*Confirmation)(nil),        // 6: beaver.v1.Confirmation
-	(*RateLimit)(nil),           // 7: beaver.v1.RateLimit
-	(*Shaping)(nil),             // 8: beaver.v1.Shaping
-	(*FailWhen)(nil),            // 9: beaver.v1.FailWhen
-	(*Extraction)(nil),          // 10: beaver.v1.Extraction
-	(*Limit)(nil),               // 11: beaver.v1.Limit
-	(*ArgumentPath)(nil),        // 12: beaver.v1.ArgumentPath
-	(*Value)(nil),               // 13: beaver.v1.Value
-	(*durationpb.Duration)(nil), // 14: google.protobuf.Duration
-	(*Schema)(nil),              // 15: beaver.v1.Schema
-	(*Member)(nil),              // 16: beaver.v1.Member
+	(Presentation)(0),           // 0: beaver.v1.Presentation
+	(GeneratedArgument_Kind)(0), // 1: beaver.v1.GeneratedArgument.Kind
+	(Extraction_Format)(0),      // 2: beaver.v1.Extraction.Format
+	(*Controls)(nil),            // 3: beaver.v1.Controls
+	(*GeneratedArgument)(nil),   // 4: beaver.v1.GeneratedArgument
+	(*Retry)(nil),               // 5: beaver.v1.Retry
+	(*CircuitBreaker)(nil),      // 6: beaver.v1.CircuitBreaker
+	(*Capacity)(nil),            // 7: beaver.v1.Capacity
+	(*ForwardedHeader)(nil),     // 8: beaver.v1.ForwardedHeader
+	(*Restriction)(nil),         // 9: beaver.v1.Restriction
+	(*Pin)(nil),                 // 10: beaver.v1.Pin
+	(*Cache)(nil),               // 11: beaver.v1.Cache
+	(*Confirmation)(nil),        // 12: beaver.v1.Confirmation
+	(*RateLimit)(nil),           // 13: beaver.v1.RateLimit
+	(*Shaping)(nil),             // 14: beaver.v1.Shaping
+	(*Rename)(nil),              // 15: beaver.v1.Rename
+	(*FailWhen)(nil),            // 16: beaver.v1.FailWhen
+	(*Extraction)(nil),          // 17: beaver.v1.Extraction
+	(*Limit)(nil),               // 18: beaver.v1.Limit
+	(*ArgumentPath)(nil),        // 19: beaver.v1.ArgumentPath
+	(*durationpb.Duration)(nil), // 20: google.protobuf.Duration
+	(*Value)(nil),               // 21: beaver.v1.Value
+	(*Schema)(nil),              // 22: beaver.v1.Schema
+	(*Member)(nil),              // 23: beaver.v1.Member
 }
 var file_beaver_v1_controls_proto_depIdxs = []int32{
-	3,  // 0: beaver.v1.Controls.restrictions:type_name -> beaver.v1.Restriction
-	12, // 1: beaver.v1.Controls.non_empty_arguments:type_name -> beaver.v1.ArgumentPath
-	4,  // 2: beaver.v1.Controls.pins:type_name -> beaver.v1.Pin
-	5,  // 3: beaver.v1.Controls.cache:type_name -> beaver.v1.Cache
-	6,  // 4: beaver.v1.Controls.confirmation:type_name -> beaver.v1.Confirmation
-	2,  // 5: beaver.v1.Controls.forwarded_headers:type_name -> beaver.v1.ForwardedHeader
-	12, // 6: beaver.v1.Restriction.argument:type_name -> beaver.v1.ArgumentPath
-	13, // 7: beaver.v1.Pin.value:type_name -> beaver.v1.Value
-	14, // 8: beaver.v1.Cache.ttl:type_name -> google.protobuf.Duration
-	14, // 9: beaver.v1.RateLimit.period:type_name -> google.protobuf.Duration
-	13, // 10: beaver.v1.RateLimit.redis_url:type_name -> beaver.v1.Value
-	9,  // 11: beaver.v1.Shaping.fail_when:type_name -> beaver.v1.FailWhen
-	15, // 12: beaver.v1.Shaping.returns:type_name -> beaver.v1.Schema
-	10, // 13: beaver.v1.Shaping.extraction:type_name -> beaver.v1.Extraction
-	11, // 14: beaver.v1.Shaping.limit:type_name -> beaver.v1.Limit
-	16, // 15: beaver.v1.FailWhen.variables:type_name -> beaver.v1.Member
-	0,  // 16: beaver.v1.Extraction.format:type_name -> beaver.v1.Extraction.Format
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	9,  // 0: beaver.v1.Controls.restrictions:type_name -> beaver.v1.Restriction
+	19, // 1: beaver.v1.Controls.non_empty_arguments:type_name -> beaver.v1.ArgumentPath
+	10, // 2: beaver.v1.Controls.pins:type_name -> beaver.v1.Pin
+	11, // 3: beaver.v1.Controls.cache:type_name -> beaver.v1.Cache
+	12, // 4: beaver.v1.Controls.confirmation:type_name -> beaver.v1.Confirmation
+	8,  // 5: beaver.v1.Controls.forwarded_headers:type_name -> beaver.v1.ForwardedHeader
+	4,  // 6: beaver.v1.Controls.generated_arguments:type_name -> beaver.v1.GeneratedArgument
+	20, // 7: beaver.v1.Controls.timeout:type_name -> google.protobuf.Duration
+	5,  // 8: beaver.v1.Controls.retry:type_name -> beaver.v1.Retry
+	1,  // 9: beaver.v1.GeneratedArgument.kind:type_name -> beaver.v1.GeneratedArgument.Kind
+	20, // 10: beaver.v1.Retry.backoff:type_name -> google.protobuf.Duration
+	20, // 11: beaver.v1.CircuitBreaker.reset_after:type_name -> google.protobuf.Duration
+	20, // 12: beaver.v1.Capacity.idle_timeout:type_name -> google.protobuf.Duration
+	19, // 13: beaver.v1.Restriction.argument:type_name -> beaver.v1.ArgumentPath
+	21, // 14: beaver.v1.Pin.value:type_name -> beaver.v1.Value
+	20, // 15: beaver.v1.Cache.ttl:type_name -> google.protobuf.Duration
+	20, // 16: beaver.v1.RateLimit.period:type_name -> google.protobuf.Duration
+	21, // 17: beaver.v1.RateLimit.redis_url:type_name -> beaver.v1.Value
+	17, // 18: beaver.v1.Shaping.extraction:type_name -> beaver.v1.Extraction
+	16, // 19: beaver.v1.Shaping.fail_when:type_name -> beaver.v1.FailWhen
+	22, // 20: beaver.v1.Shaping.returns:type_name -> beaver.v1.Schema
+	15, // 21: beaver.v1.Shaping.renames:type_name -> beaver.v1.Rename
+	18, // 22: beaver.v1.Shaping.limit:type_name -> beaver.v1.Limit
+	0,  // 23: beaver.v1.Shaping.presentation:type_name -> beaver.v1.Presentation
+	23, // 24: beaver.v1.FailWhen.variables:type_name -> beaver.v1.Member
+	2,  // 25: beaver.v1.Extraction.format:type_name -> beaver.v1.Extraction.Format
+	26, // [26:26] is the sub-list for method output_type
+	26, // [26:26] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_beaver_v1_controls_proto_init() }
@@ -873,8 +1399,8 @@ func file_beaver_v1_controls_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_beaver_v1_controls_proto_rawDesc), len(file_beaver_v1_controls_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   11,
+			NumEnums:      3,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -31,11 +31,17 @@ type Policy struct {
 	Icons        []*Icon     `protobuf:"bytes,2,rep,name=icons,proto3" json:"icons,omitempty"`
 	Upstreams    []*Upstream `protobuf:"bytes,3,rep,name=upstreams,proto3" json:"upstreams,omitempty"`
 	// In listing order.
-	Tools         []*Tool        `protobuf:"bytes,4,rep,name=tools,proto3" json:"tools,omitempty"`
-	Resources     []*Resource    `protobuf:"bytes,5,rep,name=resources,proto3" json:"resources,omitempty"`
-	Prompts       []*Prompt      `protobuf:"bytes,6,rep,name=prompts,proto3" json:"prompts,omitempty"`
-	OauthClients  []*OAuthClient `protobuf:"bytes,7,rep,name=oauth_clients,json=oauthClients,proto3" json:"oauth_clients,omitempty"`
-	RateLimits    []*RateLimit   `protobuf:"bytes,8,rep,name=rate_limits,json=rateLimits,proto3" json:"rate_limits,omitempty"`
+	Tools           []*Tool           `protobuf:"bytes,4,rep,name=tools,proto3" json:"tools,omitempty"`
+	Resources       []*Resource       `protobuf:"bytes,5,rep,name=resources,proto3" json:"resources,omitempty"`
+	Prompts         []*Prompt         `protobuf:"bytes,6,rep,name=prompts,proto3" json:"prompts,omitempty"`
+	OauthClients    []*OAuthClient    `protobuf:"bytes,7,rep,name=oauth_clients,json=oauthClients,proto3" json:"oauth_clients,omitempty"`
+	RateLimits      []*RateLimit      `protobuf:"bytes,8,rep,name=rate_limits,json=rateLimits,proto3" json:"rate_limits,omitempty"`
+	CircuitBreakers []*CircuitBreaker `protobuf:"bytes,9,rep,name=circuit_breakers,json=circuitBreakers,proto3" json:"circuit_breakers,omitempty"`
+	Secrets         []*DeclaredSecret `protobuf:"bytes,10,rep,name=secrets,proto3" json:"secrets,omitempty"`
+	// Tools that no client can list or call. Each yields a resource's content.
+	Readers       []*Tool   `protobuf:"bytes,11,rep,name=readers,proto3" json:"readers,omitempty"`
+	Capacity      *Capacity `protobuf:"bytes,12,opt,name=capacity,proto3" json:"capacity,omitempty"`
+	Persona       *Persona  `protobuf:"bytes,13,opt,name=persona,proto3" json:"persona,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -126,6 +132,112 @@ func (x *Policy) GetRateLimits() []*RateLimit {
 	return nil
 }
 
+func (x *Policy) GetCircuitBreakers() []*CircuitBreaker {
+	if x != nil {
+		return x.CircuitBreakers
+	}
+	return nil
+}
+
+func (x *Policy) GetSecrets() []*DeclaredSecret {
+	if x != nil {
+		return x.Secrets
+	}
+	return nil
+}
+
+func (x *Policy) GetReaders() []*Tool {
+	if x != nil {
+		return x.Readers
+	}
+	return nil
+}
+
+func (x *Policy) GetCapacity() *Capacity {
+	if x != nil {
+		return x.Capacity
+	}
+	return nil
+}
+
+func (x *Policy) GetPersona() *Persona {
+	if x != nil {
+		return x.Persona
+	}
+	return nil
+}
+
+// Persona is for a policy that says how its server presents itself. Such a server
+// adds no words of ours to the instructions, and advertises only what it has.
+type Persona struct {
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Version     string                 `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
+	Description string                 `protobuf:"bytes,3,opt,name=description,proto3" json:"description,omitempty"`
+	// Write each failure as a JSON object, whose `error` is true.
+	JsonErrors    bool `protobuf:"varint,4,opt,name=json_errors,json=jsonErrors,proto3" json:"json_errors,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Persona) Reset() {
+	*x = Persona{}
+	mi := &file_beaver_v1_policy_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Persona) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Persona) ProtoMessage() {}
+
+func (x *Persona) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_policy_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Persona.ProtoReflect.Descriptor instead.
+func (*Persona) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_policy_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Persona) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Persona) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
+func (x *Persona) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *Persona) GetJsonErrors() bool {
+	if x != nil {
+		return x.JsonErrors
+	}
+	return false
+}
+
 type Upstream struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -134,6 +246,8 @@ type Upstream struct {
 	//	*Upstream_Http
 	//	*Upstream_Database
 	//	*Upstream_Mcp
+	//	*Upstream_Ssm
+	//	*Upstream_S3
 	Kind          isUpstream_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -141,7 +255,7 @@ type Upstream struct {
 
 func (x *Upstream) Reset() {
 	*x = Upstream{}
-	mi := &file_beaver_v1_policy_proto_msgTypes[1]
+	mi := &file_beaver_v1_policy_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -153,7 +267,7 @@ func (x *Upstream) String() string {
 func (*Upstream) ProtoMessage() {}
 
 func (x *Upstream) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_policy_proto_msgTypes[1]
+	mi := &file_beaver_v1_policy_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -166,7 +280,7 @@ func (x *Upstream) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Upstream.ProtoReflect.Descriptor instead.
 func (*Upstream) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_policy_proto_rawDescGZIP(), []int{1}
+	return file_beaver_v1_policy_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Upstream) GetName() string {
@@ -210,6 +324,24 @@ func (x *Upstream) GetMcp() *McpUpstream {
 	return nil
 }
 
+func (x *Upstream) GetSsm() *ParameterStore {
+	if x != nil {
+		if x, ok := x.Kind.(*Upstream_Ssm); ok {
+			return x.Ssm
+		}
+	}
+	return nil
+}
+
+func (x *Upstream) GetS3() *Bucket {
+	if x != nil {
+		if x, ok := x.Kind.(*Upstream_S3); ok {
+			return x.S3
+		}
+	}
+	return nil
+}
+
 type isUpstream_Kind interface {
 	isUpstream_Kind()
 }
@@ -226,11 +358,23 @@ type Upstream_Mcp struct {
 	Mcp *McpUpstream `protobuf:"bytes,4,opt,name=mcp,proto3,oneof"`
 }
 
+type Upstream_Ssm struct {
+	Ssm *ParameterStore `protobuf:"bytes,5,opt,name=ssm,proto3,oneof"`
+}
+
+type Upstream_S3 struct {
+	S3 *Bucket `protobuf:"bytes,6,opt,name=s3,proto3,oneof"`
+}
+
 func (*Upstream_Http) isUpstream_Kind() {}
 
 func (*Upstream_Database) isUpstream_Kind() {}
 
 func (*Upstream_Mcp) isUpstream_Kind() {}
+
+func (*Upstream_Ssm) isUpstream_Kind() {}
+
+func (*Upstream_S3) isUpstream_Kind() {}
 
 type Tool struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
@@ -243,6 +387,7 @@ type Tool struct {
 	Controls *Controls `protobuf:"bytes,6,opt,name=controls,proto3" json:"controls,omitempty"`
 	Shaping  *Shaping  `protobuf:"bytes,7,opt,name=shaping,proto3" json:"shaping,omitempty"`
 	App      *AppLink  `protobuf:"bytes,8,opt,name=app,proto3" json:"app,omitempty"`
+	Listing  *Listing  `protobuf:"bytes,9,opt,name=listing,proto3" json:"listing,omitempty"`
 	// Types that are valid to be assigned to Action:
 	//
 	//	*Tool_Http
@@ -250,6 +395,9 @@ type Tool struct {
 	//	*Tool_ServerInfo
 	//	*Tool_Withheld
 	//	*Tool_Mcp
+	//	*Tool_Ssm
+	//	*Tool_S3
+	//	*Tool_Group
 	Action        isTool_Action `protobuf_oneof:"action"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -257,7 +405,7 @@ type Tool struct {
 
 func (x *Tool) Reset() {
 	*x = Tool{}
-	mi := &file_beaver_v1_policy_proto_msgTypes[2]
+	mi := &file_beaver_v1_policy_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -269,7 +417,7 @@ func (x *Tool) String() string {
 func (*Tool) ProtoMessage() {}
 
 func (x *Tool) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_policy_proto_msgTypes[2]
+	mi := &file_beaver_v1_policy_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -282,7 +430,7 @@ func (x *Tool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tool.ProtoReflect.Descriptor instead.
 func (*Tool) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_policy_proto_rawDescGZIP(), []int{2}
+	return file_beaver_v1_policy_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Tool) GetName() string {
@@ -341,6 +489,13 @@ func (x *Tool) GetApp() *AppLink {
 	return nil
 }
 
+func (x *Tool) GetListing() *Listing {
+	if x != nil {
+		return x.Listing
+	}
+	return nil
+}
+
 func (x *Tool) GetAction() isTool_Action {
 	if x != nil {
 		return x.Action
@@ -393,6 +548,33 @@ func (x *Tool) GetMcp() *McpCall {
 	return nil
 }
 
+func (x *Tool) GetSsm() *ParameterRead {
+	if x != nil {
+		if x, ok := x.Action.(*Tool_Ssm); ok {
+			return x.Ssm
+		}
+	}
+	return nil
+}
+
+func (x *Tool) GetS3() *ObjectRequest {
+	if x != nil {
+		if x, ok := x.Action.(*Tool_S3); ok {
+			return x.S3
+		}
+	}
+	return nil
+}
+
+func (x *Tool) GetGroup() *Group {
+	if x != nil {
+		if x, ok := x.Action.(*Tool_Group); ok {
+			return x.Group
+		}
+	}
+	return nil
+}
+
 type isTool_Action interface {
 	isTool_Action()
 }
@@ -417,6 +599,18 @@ type Tool_Mcp struct {
 	Mcp *McpCall `protobuf:"bytes,20,opt,name=mcp,proto3,oneof"`
 }
 
+type Tool_Ssm struct {
+	Ssm *ParameterRead `protobuf:"bytes,21,opt,name=ssm,proto3,oneof"`
+}
+
+type Tool_S3 struct {
+	S3 *ObjectRequest `protobuf:"bytes,22,opt,name=s3,proto3,oneof"`
+}
+
+type Tool_Group struct {
+	Group *Group `protobuf:"bytes,23,opt,name=group,proto3,oneof"`
+}
+
 func (*Tool_Http) isTool_Action() {}
 
 func (*Tool_Sql) isTool_Action() {}
@@ -426,6 +620,136 @@ func (*Tool_ServerInfo) isTool_Action() {}
 func (*Tool_Withheld) isTool_Action() {}
 
 func (*Tool_Mcp) isTool_Action() {}
+
+func (*Tool_Ssm) isTool_Action() {}
+
+func (*Tool_S3) isTool_Action() {}
+
+func (*Tool_Group) isTool_Action() {}
+
+// Listing replaces these parts of a tool's entry in tools/list. Each is a JSON
+// object, or is empty to be left out. None changes what is enforced.
+type Listing struct {
+	state            protoimpl.MessageState `protogen:"open.v1"`
+	InputSchemaJson  string                 `protobuf:"bytes,1,opt,name=input_schema_json,json=inputSchemaJson,proto3" json:"input_schema_json,omitempty"`
+	OutputSchemaJson string                 `protobuf:"bytes,2,opt,name=output_schema_json,json=outputSchemaJson,proto3" json:"output_schema_json,omitempty"`
+	AnnotationsJson  string                 `protobuf:"bytes,3,opt,name=annotations_json,json=annotationsJson,proto3" json:"annotations_json,omitempty"`
+	MetaJson         string                 `protobuf:"bytes,4,opt,name=meta_json,json=metaJson,proto3" json:"meta_json,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *Listing) Reset() {
+	*x = Listing{}
+	mi := &file_beaver_v1_policy_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Listing) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Listing) ProtoMessage() {}
+
+func (x *Listing) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_policy_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Listing.ProtoReflect.Descriptor instead.
+func (*Listing) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_policy_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Listing) GetInputSchemaJson() string {
+	if x != nil {
+		return x.InputSchemaJson
+	}
+	return ""
+}
+
+func (x *Listing) GetOutputSchemaJson() string {
+	if x != nil {
+		return x.OutputSchemaJson
+	}
+	return ""
+}
+
+func (x *Listing) GetAnnotationsJson() string {
+	if x != nil {
+		return x.AnnotationsJson
+	}
+	return ""
+}
+
+func (x *Listing) GetMetaJson() string {
+	if x != nil {
+		return x.MetaJson
+	}
+	return ""
+}
+
+// Group hands a call to the member that one argument names. The member gets the
+// other arguments, and applies its own schema, controls and shaping.
+type Group struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Argument      string                 `protobuf:"bytes,1,opt,name=argument,proto3" json:"argument,omitempty"`
+	Members       []*Tool                `protobuf:"bytes,2,rep,name=members,proto3" json:"members,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Group) Reset() {
+	*x = Group{}
+	mi := &file_beaver_v1_policy_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Group) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Group) ProtoMessage() {}
+
+func (x *Group) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_policy_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Group.ProtoReflect.Descriptor instead.
+func (*Group) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_policy_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Group) GetArgument() string {
+	if x != nil {
+		return x.Argument
+	}
+	return ""
+}
+
+func (x *Group) GetMembers() []*Tool {
+	if x != nil {
+		return x.Members
+	}
+	return nil
+}
 
 // Hints are MCP's tool annotations.
 type Hints struct {
@@ -440,7 +764,7 @@ type Hints struct {
 
 func (x *Hints) Reset() {
 	*x = Hints{}
-	mi := &file_beaver_v1_policy_proto_msgTypes[3]
+	mi := &file_beaver_v1_policy_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -452,7 +776,7 @@ func (x *Hints) String() string {
 func (*Hints) ProtoMessage() {}
 
 func (x *Hints) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_policy_proto_msgTypes[3]
+	mi := &file_beaver_v1_policy_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -465,7 +789,7 @@ func (x *Hints) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hints.ProtoReflect.Descriptor instead.
 func (*Hints) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_policy_proto_rawDescGZIP(), []int{3}
+	return file_beaver_v1_policy_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Hints) GetReadOnly() bool {
@@ -505,7 +829,7 @@ type ServerInfo struct {
 
 func (x *ServerInfo) Reset() {
 	*x = ServerInfo{}
-	mi := &file_beaver_v1_policy_proto_msgTypes[4]
+	mi := &file_beaver_v1_policy_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -517,7 +841,7 @@ func (x *ServerInfo) String() string {
 func (*ServerInfo) ProtoMessage() {}
 
 func (x *ServerInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_policy_proto_msgTypes[4]
+	mi := &file_beaver_v1_policy_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -530,7 +854,7 @@ func (x *ServerInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ServerInfo.ProtoReflect.Descriptor instead.
 func (*ServerInfo) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_policy_proto_rawDescGZIP(), []int{4}
+	return file_beaver_v1_policy_proto_rawDescGZIP(), []int{7}
 }
 
 // Withheld answers every call with the reason why the tool is not offered.
@@ -544,7 +868,7 @@ type Withheld struct {
 
 func (x *Withheld) Reset() {
 	*x = Withheld{}
-	mi := &file_beaver_v1_policy_proto_msgTypes[5]
+	mi := &file_beaver_v1_policy_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -556,7 +880,7 @@ func (x *Withheld) String() string {
 func (*Withheld) ProtoMessage() {}
 
 func (x *Withheld) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_policy_proto_msgTypes[5]
+	mi := &file_beaver_v1_policy_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -569,7 +893,7 @@ func (x *Withheld) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Withheld.ProtoReflect.Descriptor instead.
 func (*Withheld) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_policy_proto_rawDescGZIP(), []int{5}
+	return file_beaver_v1_policy_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Withheld) GetReason() string {
@@ -590,7 +914,7 @@ var File_beaver_v1_policy_proto protoreflect.FileDescriptor
 
 const file_beaver_v1_policy_proto_rawDesc = "" +
 	"\n" +
-	"\x16beaver/v1/policy.proto\x12\tbeaver.v1\x1a\x17beaver/v1/context.proto\x1a\x18beaver/v1/controls.proto\x1a\x14beaver/v1/http.proto\x1a\x13beaver/v1/mcp.proto\x1a\x16beaver/v1/schema.proto\x1a\x13beaver/v1/sql.proto\x1a\x15beaver/v1/value.proto\"\x81\x03\n" +
+	"\x16beaver/v1/policy.proto\x12\tbeaver.v1\x1a\x13beaver/v1/aws.proto\x1a\x17beaver/v1/context.proto\x1a\x18beaver/v1/controls.proto\x1a\x14beaver/v1/http.proto\x1a\x13beaver/v1/mcp.proto\x1a\x16beaver/v1/schema.proto\x1a\x13beaver/v1/sql.proto\x1a\x15beaver/v1/value.proto\"\x86\x05\n" +
 	"\x06Policy\x12\"\n" +
 	"\finstructions\x18\x01 \x01(\tR\finstructions\x12%\n" +
 	"\x05icons\x18\x02 \x03(\v2\x0f.beaver.v1.IconR\x05icons\x121\n" +
@@ -600,13 +924,27 @@ const file_beaver_v1_policy_proto_rawDesc = "" +
 	"\aprompts\x18\x06 \x03(\v2\x11.beaver.v1.PromptR\aprompts\x12;\n" +
 	"\roauth_clients\x18\a \x03(\v2\x16.beaver.v1.OAuthClientR\foauthClients\x125\n" +
 	"\vrate_limits\x18\b \x03(\v2\x14.beaver.v1.RateLimitR\n" +
-	"rateLimits\"\xb4\x01\n" +
+	"rateLimits\x12D\n" +
+	"\x10circuit_breakers\x18\t \x03(\v2\x19.beaver.v1.CircuitBreakerR\x0fcircuitBreakers\x123\n" +
+	"\asecrets\x18\n" +
+	" \x03(\v2\x19.beaver.v1.DeclaredSecretR\asecrets\x12)\n" +
+	"\areaders\x18\v \x03(\v2\x0f.beaver.v1.ToolR\areaders\x12/\n" +
+	"\bcapacity\x18\f \x01(\v2\x13.beaver.v1.CapacityR\bcapacity\x12,\n" +
+	"\apersona\x18\r \x01(\v2\x12.beaver.v1.PersonaR\apersona\"z\n" +
+	"\aPersona\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\tR\aversion\x12 \n" +
+	"\vdescription\x18\x03 \x01(\tR\vdescription\x12\x1f\n" +
+	"\vjson_errors\x18\x04 \x01(\bR\n" +
+	"jsonErrors\"\x88\x02\n" +
 	"\bUpstream\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12-\n" +
 	"\x04http\x18\x02 \x01(\v2\x17.beaver.v1.HttpUpstreamH\x00R\x04http\x121\n" +
 	"\bdatabase\x18\x03 \x01(\v2\x13.beaver.v1.DatabaseH\x00R\bdatabase\x12*\n" +
-	"\x03mcp\x18\x04 \x01(\v2\x16.beaver.v1.McpUpstreamH\x00R\x03mcpB\x06\n" +
-	"\x04kind\"\xa2\x04\n" +
+	"\x03mcp\x18\x04 \x01(\v2\x16.beaver.v1.McpUpstreamH\x00R\x03mcp\x12-\n" +
+	"\x03ssm\x18\x05 \x01(\v2\x19.beaver.v1.ParameterStoreH\x00R\x03ssm\x12#\n" +
+	"\x02s3\x18\x06 \x01(\v2\x11.beaver.v1.BucketH\x00R\x02s3B\x06\n" +
+	"\x04kind\"\xd4\x05\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12 \n" +
@@ -616,13 +954,25 @@ const file_beaver_v1_policy_proto_rawDesc = "" +
 	"\bcontrols\x18\x06 \x01(\v2\x13.beaver.v1.ControlsR\bcontrols\x12,\n" +
 	"\ashaping\x18\a \x01(\v2\x12.beaver.v1.ShapingR\ashaping\x12$\n" +
 	"\x03app\x18\b \x01(\v2\x12.beaver.v1.AppLinkR\x03app\x12,\n" +
+	"\alisting\x18\t \x01(\v2\x12.beaver.v1.ListingR\alisting\x12,\n" +
 	"\x04http\x18\x10 \x01(\v2\x16.beaver.v1.HttpRequestH\x00R\x04http\x12+\n" +
 	"\x03sql\x18\x11 \x01(\v2\x17.beaver.v1.SqlStatementH\x00R\x03sql\x128\n" +
 	"\vserver_info\x18\x12 \x01(\v2\x15.beaver.v1.ServerInfoH\x00R\n" +
 	"serverInfo\x121\n" +
 	"\bwithheld\x18\x13 \x01(\v2\x13.beaver.v1.WithheldH\x00R\bwithheld\x12&\n" +
-	"\x03mcp\x18\x14 \x01(\v2\x12.beaver.v1.McpCallH\x00R\x03mcpB\b\n" +
-	"\x06action\"\x85\x01\n" +
+	"\x03mcp\x18\x14 \x01(\v2\x12.beaver.v1.McpCallH\x00R\x03mcp\x12,\n" +
+	"\x03ssm\x18\x15 \x01(\v2\x18.beaver.v1.ParameterReadH\x00R\x03ssm\x12*\n" +
+	"\x02s3\x18\x16 \x01(\v2\x18.beaver.v1.ObjectRequestH\x00R\x02s3\x12(\n" +
+	"\x05group\x18\x17 \x01(\v2\x10.beaver.v1.GroupH\x00R\x05groupB\b\n" +
+	"\x06action\"\xab\x01\n" +
+	"\aListing\x12*\n" +
+	"\x11input_schema_json\x18\x01 \x01(\tR\x0finputSchemaJson\x12,\n" +
+	"\x12output_schema_json\x18\x02 \x01(\tR\x10outputSchemaJson\x12)\n" +
+	"\x10annotations_json\x18\x03 \x01(\tR\x0fannotationsJson\x12\x1b\n" +
+	"\tmeta_json\x18\x04 \x01(\tR\bmetaJson\"N\n" +
+	"\x05Group\x12\x1a\n" +
+	"\bargument\x18\x01 \x01(\tR\bargument\x12)\n" +
+	"\amembers\x18\x02 \x03(\v2\x0f.beaver.v1.ToolR\amembers\"\x85\x01\n" +
 	"\x05Hints\x12\x1b\n" +
 	"\tread_only\x18\x01 \x01(\bR\breadOnly\x12\x1e\n" +
 	"\n" +
@@ -649,56 +999,78 @@ func file_beaver_v1_policy_proto_rawDescGZIP() []byte {
 	return file_beaver_v1_policy_proto_rawDescData
 }
 
-var file_beaver_v1_policy_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_beaver_v1_policy_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_beaver_v1_policy_proto_goTypes = []any{
-	(*Policy)(nil),       // 0: beaver.v1.Policy
-	(*Upstream)(nil),     // 1: beaver.v1.Upstream
-	(*Tool)(nil),         // 2: beaver.v1.Tool
-	(*Hints)(nil),        // 3: beaver.v1.Hints
-	(*ServerInfo)(nil),   // 4: beaver.v1.ServerInfo
-	(*Withheld)(nil),     // 5: beaver.v1.Withheld
-	(*Icon)(nil),         // 6: beaver.v1.Icon
-	(*Resource)(nil),     // 7: beaver.v1.Resource
-	(*Prompt)(nil),       // 8: beaver.v1.Prompt
-	(*OAuthClient)(nil),  // 9: beaver.v1.OAuthClient
-	(*RateLimit)(nil),    // 10: beaver.v1.RateLimit
-	(*HttpUpstream)(nil), // 11: beaver.v1.HttpUpstream
-	(*Database)(nil),     // 12: beaver.v1.Database
-	(*McpUpstream)(nil),  // 13: beaver.v1.McpUpstream
-	(*Schema)(nil),       // 14: beaver.v1.Schema
-	(*Controls)(nil),     // 15: beaver.v1.Controls
-	(*Shaping)(nil),      // 16: beaver.v1.Shaping
-	(*AppLink)(nil),      // 17: beaver.v1.AppLink
-	(*HttpRequest)(nil),  // 18: beaver.v1.HttpRequest
-	(*SqlStatement)(nil), // 19: beaver.v1.SqlStatement
-	(*McpCall)(nil),      // 20: beaver.v1.McpCall
+	(*Policy)(nil),         // 0: beaver.v1.Policy
+	(*Persona)(nil),        // 1: beaver.v1.Persona
+	(*Upstream)(nil),       // 2: beaver.v1.Upstream
+	(*Tool)(nil),           // 3: beaver.v1.Tool
+	(*Listing)(nil),        // 4: beaver.v1.Listing
+	(*Group)(nil),          // 5: beaver.v1.Group
+	(*Hints)(nil),          // 6: beaver.v1.Hints
+	(*ServerInfo)(nil),     // 7: beaver.v1.ServerInfo
+	(*Withheld)(nil),       // 8: beaver.v1.Withheld
+	(*Icon)(nil),           // 9: beaver.v1.Icon
+	(*Resource)(nil),       // 10: beaver.v1.Resource
+	(*Prompt)(nil),         // 11: beaver.v1.Prompt
+	(*OAuthClient)(nil),    // 12: beaver.v1.OAuthClient
+	(*RateLimit)(nil),      // 13: beaver.v1.RateLimit
+	(*CircuitBreaker)(nil), // 14: beaver.v1.CircuitBreaker
+	(*DeclaredSecret)(nil), // 15: beaver.v1.DeclaredSecret
+	(*Capacity)(nil),       // 16: beaver.v1.Capacity
+	(*HttpUpstream)(nil),   // 17: beaver.v1.HttpUpstream
+	(*Database)(nil),       // 18: beaver.v1.Database
+	(*McpUpstream)(nil),    // 19: beaver.v1.McpUpstream
+	(*ParameterStore)(nil), // 20: beaver.v1.ParameterStore
+	(*Bucket)(nil),         // 21: beaver.v1.Bucket
+	(*Schema)(nil),         // 22: beaver.v1.Schema
+	(*Controls)(nil),       // 23: beaver.v1.Controls
+	(*Shaping)(nil),        // 24: beaver.v1.Shaping
+	(*AppLink)(nil),        // 25: beaver.v1.AppLink
+	(*HttpRequest)(nil),    // 26: beaver.v1.HttpRequest
+	(*SqlStatement)(nil),   // 27: beaver.v1.SqlStatement
+	(*McpCall)(nil),        // 28: beaver.v1.McpCall
+	(*ParameterRead)(nil),  // 29: beaver.v1.ParameterRead
+	(*ObjectRequest)(nil),  // 30: beaver.v1.ObjectRequest
 }
 var file_beaver_v1_policy_proto_depIdxs = []int32{
-	6,  // 0: beaver.v1.Policy.icons:type_name -> beaver.v1.Icon
-	1,  // 1: beaver.v1.Policy.upstreams:type_name -> beaver.v1.Upstream
-	2,  // 2: beaver.v1.Policy.tools:type_name -> beaver.v1.Tool
-	7,  // 3: beaver.v1.Policy.resources:type_name -> beaver.v1.Resource
-	8,  // 4: beaver.v1.Policy.prompts:type_name -> beaver.v1.Prompt
-	9,  // 5: beaver.v1.Policy.oauth_clients:type_name -> beaver.v1.OAuthClient
-	10, // 6: beaver.v1.Policy.rate_limits:type_name -> beaver.v1.RateLimit
-	11, // 7: beaver.v1.Upstream.http:type_name -> beaver.v1.HttpUpstream
-	12, // 8: beaver.v1.Upstream.database:type_name -> beaver.v1.Database
-	13, // 9: beaver.v1.Upstream.mcp:type_name -> beaver.v1.McpUpstream
-	3,  // 10: beaver.v1.Tool.hints:type_name -> beaver.v1.Hints
-	14, // 11: beaver.v1.Tool.input:type_name -> beaver.v1.Schema
-	15, // 12: beaver.v1.Tool.controls:type_name -> beaver.v1.Controls
-	16, // 13: beaver.v1.Tool.shaping:type_name -> beaver.v1.Shaping
-	17, // 14: beaver.v1.Tool.app:type_name -> beaver.v1.AppLink
-	18, // 15: beaver.v1.Tool.http:type_name -> beaver.v1.HttpRequest
-	19, // 16: beaver.v1.Tool.sql:type_name -> beaver.v1.SqlStatement
-	4,  // 17: beaver.v1.Tool.server_info:type_name -> beaver.v1.ServerInfo
-	5,  // 18: beaver.v1.Tool.withheld:type_name -> beaver.v1.Withheld
-	20, // 19: beaver.v1.Tool.mcp:type_name -> beaver.v1.McpCall
-	20, // [20:20] is the sub-list for method output_type
-	20, // [20:20] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	9,  // 0: beaver.v1.Policy.icons:type_name -> beaver.v1.Icon
+	2,  // 1: beaver.v1.Policy.upstreams:type_name -> beaver.v1.Upstream
+	3,  // 2: beaver.v1.Policy.tools:type_name -> beaver.v1.Tool
+	10, // 3: beaver.v1.Policy.resources:type_name -> beaver.v1.Resource
+	11, // 4: beaver.v1.Policy.prompts:type_name -> beaver.v1.Prompt
+	12, // 5: beaver.v1.Policy.oauth_clients:type_name -> beaver.v1.OAuthClient
+	13, // 6: beaver.v1.Policy.rate_limits:type_name -> beaver.v1.RateLimit
+	14, // 7: beaver.v1.Policy.circuit_breakers:type_name -> beaver.v1.CircuitBreaker
+	15, // 8: beaver.v1.Policy.secrets:type_name -> beaver.v1.DeclaredSecret
+	3,  // 9: beaver.v1.Policy.readers:type_name -> beaver.v1.Tool
+	16, // 10: beaver.v1.Policy.capacity:type_name -> beaver.v1.Capacity
+	1,  // 11: beaver.v1.Policy.persona:type_name -> beaver.v1.Persona
+	17, // 12: beaver.v1.Upstream.http:type_name -> beaver.v1.HttpUpstream
+	18, // 13: beaver.v1.Upstream.database:type_name -> beaver.v1.Database
+	19, // 14: beaver.v1.Upstream.mcp:type_name -> beaver.v1.McpUpstream
+	20, // 15: beaver.v1.Upstream.ssm:type_name -> beaver.v1.ParameterStore
+	21, // 16: beaver.v1.Upstream.s3:type_name -> beaver.v1.Bucket
+	6,  // 17: beaver.v1.Tool.hints:type_name -> beaver.v1.Hints
+	22, // 18: beaver.v1.Tool.input:type_name -> beaver.v1.Schema
+	23, // 19: beaver.v1.Tool.controls:type_name -> beaver.v1.Controls
+	24, // 20: beaver.v1.Tool.shaping:type_name -> beaver.v1.Shaping
+	25, // 21: beaver.v1.Tool.app:type_name -> beaver.v1.AppLink
+	4,  // 22: beaver.v1.Tool.listing:type_name -> beaver.v1.Listing
+	26, // 23: beaver.v1.Tool.http:type_name -> beaver.v1.HttpRequest
+	27, // 24: beaver.v1.Tool.sql:type_name -> beaver.v1.SqlStatement
+	7,  // 25: beaver.v1.Tool.server_info:type_name -> beaver.v1.ServerInfo
+	8,  // 26: beaver.v1.Tool.withheld:type_name -> beaver.v1.Withheld
+	28, // 27: beaver.v1.Tool.mcp:type_name -> beaver.v1.McpCall
+	29, // 28: beaver.v1.Tool.ssm:type_name -> beaver.v1.ParameterRead
+	30, // 29: beaver.v1.Tool.s3:type_name -> beaver.v1.ObjectRequest
+	5,  // 30: beaver.v1.Tool.group:type_name -> beaver.v1.Group
+	3,  // 31: beaver.v1.Group.members:type_name -> beaver.v1.Tool
+	32, // [32:32] is the sub-list for method output_type
+	32, // [32:32] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_beaver_v1_policy_proto_init() }
@@ -706,6 +1078,7 @@ func file_beaver_v1_policy_proto_init() {
 	if File_beaver_v1_policy_proto != nil {
 		return
 	}
+	file_beaver_v1_aws_proto_init()
 	file_beaver_v1_context_proto_init()
 	file_beaver_v1_controls_proto_init()
 	file_beaver_v1_http_proto_init()
@@ -713,17 +1086,22 @@ func file_beaver_v1_policy_proto_init() {
 	file_beaver_v1_schema_proto_init()
 	file_beaver_v1_sql_proto_init()
 	file_beaver_v1_value_proto_init()
-	file_beaver_v1_policy_proto_msgTypes[1].OneofWrappers = []any{
+	file_beaver_v1_policy_proto_msgTypes[2].OneofWrappers = []any{
 		(*Upstream_Http)(nil),
 		(*Upstream_Database)(nil),
 		(*Upstream_Mcp)(nil),
+		(*Upstream_Ssm)(nil),
+		(*Upstream_S3)(nil),
 	}
-	file_beaver_v1_policy_proto_msgTypes[2].OneofWrappers = []any{
+	file_beaver_v1_policy_proto_msgTypes[3].OneofWrappers = []any{
 		(*Tool_Http)(nil),
 		(*Tool_Sql)(nil),
 		(*Tool_ServerInfo)(nil),
 		(*Tool_Withheld)(nil),
 		(*Tool_Mcp)(nil),
+		(*Tool_Ssm)(nil),
+		(*Tool_S3)(nil),
+		(*Tool_Group)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -731,7 +1109,7 @@ func file_beaver_v1_policy_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_beaver_v1_policy_proto_rawDesc), len(file_beaver_v1_policy_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -76,6 +76,7 @@ type Source struct {
 	//	*Source_File
 	//	*Source_Vault
 	//	*Source_Oauth2
+	//	*Source_Joined
 	From          isSource_From `protobuf_oneof:"from"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -163,6 +164,15 @@ func (x *Source) GetOauth2() string {
 	return ""
 }
 
+func (x *Source) GetJoined() *Joined {
+	if x != nil {
+		if x, ok := x.From.(*Source_Joined); ok {
+			return x.Joined
+		}
+	}
+	return nil
+}
+
 type isSource_From interface {
 	isSource_From()
 }
@@ -191,6 +201,10 @@ type Source_Oauth2 struct {
 	Oauth2 string `protobuf:"bytes,5,opt,name=oauth2,proto3,oneof"`
 }
 
+type Source_Joined struct {
+	Joined *Joined `protobuf:"bytes,6,opt,name=joined,proto3,oneof"`
+}
+
 func (*Source_Literal) isSource_From() {}
 
 func (*Source_Env) isSource_From() {}
@@ -200,6 +214,124 @@ func (*Source_File) isSource_From() {}
 func (*Source_Vault) isSource_From() {}
 
 func (*Source_Oauth2) isSource_From() {}
+
+func (*Source_Joined) isSource_From() {}
+
+// Joined is one string made of several values, all of which must be found.
+type Joined struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Parts []*Value               `protobuf:"bytes,1,rep,name=parts,proto3" json:"parts,omitempty"`
+	// Encode the whole, as Basic authentication does.
+	Base64        bool `protobuf:"varint,2,opt,name=base64,proto3" json:"base64,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Joined) Reset() {
+	*x = Joined{}
+	mi := &file_beaver_v1_value_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Joined) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Joined) ProtoMessage() {}
+
+func (x *Joined) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_value_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Joined.ProtoReflect.Descriptor instead.
+func (*Joined) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_value_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Joined) GetParts() []*Value {
+	if x != nil {
+		return x.Parts
+	}
+	return nil
+}
+
+func (x *Joined) GetBase64() bool {
+	if x != nil {
+		return x.Base64
+	}
+	return false
+}
+
+// DeclaredSecret is a value that is masked in whatever any of a policy's tools returns.
+type DeclaredSecret struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Value *Value                 `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	// A server that stands alone does not start without it.
+	Required      bool `protobuf:"varint,3,opt,name=required,proto3" json:"required,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeclaredSecret) Reset() {
+	*x = DeclaredSecret{}
+	mi := &file_beaver_v1_value_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeclaredSecret) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeclaredSecret) ProtoMessage() {}
+
+func (x *DeclaredSecret) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_value_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeclaredSecret.ProtoReflect.Descriptor instead.
+func (*DeclaredSecret) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_value_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *DeclaredSecret) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *DeclaredSecret) GetValue() *Value {
+	if x != nil {
+		return x.Value
+	}
+	return nil
+}
+
+func (x *DeclaredSecret) GetRequired() bool {
+	if x != nil {
+		return x.Required
+	}
+	return false
+}
 
 // OAuthClient obtains access tokens with the client-credentials grant.
 type OAuthClient struct {
@@ -217,7 +349,7 @@ type OAuthClient struct {
 
 func (x *OAuthClient) Reset() {
 	*x = OAuthClient{}
-	mi := &file_beaver_v1_value_proto_msgTypes[2]
+	mi := &file_beaver_v1_value_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -229,7 +361,7 @@ func (x *OAuthClient) String() string {
 func (*OAuthClient) ProtoMessage() {}
 
 func (x *OAuthClient) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_value_proto_msgTypes[2]
+	mi := &file_beaver_v1_value_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -242,7 +374,7 @@ func (x *OAuthClient) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OAuthClient.ProtoReflect.Descriptor instead.
 func (*OAuthClient) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_value_proto_rawDescGZIP(), []int{2}
+	return file_beaver_v1_value_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *OAuthClient) GetName() string {
@@ -293,14 +425,22 @@ const file_beaver_v1_value_proto_rawDesc = "" +
 	"\n" +
 	"\x15beaver/v1/value.proto\x12\tbeaver.v1\"4\n" +
 	"\x05Value\x12+\n" +
-	"\asources\x18\x01 \x03(\v2\x11.beaver.v1.SourceR\asources\"\x88\x01\n" +
+	"\asources\x18\x01 \x03(\v2\x11.beaver.v1.SourceR\asources\"\xb5\x01\n" +
 	"\x06Source\x12\x1a\n" +
 	"\aliteral\x18\x01 \x01(\tH\x00R\aliteral\x12\x12\n" +
 	"\x03env\x18\x02 \x01(\tH\x00R\x03env\x12\x14\n" +
 	"\x04file\x18\x03 \x01(\tH\x00R\x04file\x12\x16\n" +
 	"\x05vault\x18\x04 \x01(\tH\x00R\x05vault\x12\x18\n" +
-	"\x06oauth2\x18\x05 \x01(\tH\x00R\x06oauth2B\x06\n" +
-	"\x04from\"\xda\x01\n" +
+	"\x06oauth2\x18\x05 \x01(\tH\x00R\x06oauth2\x12+\n" +
+	"\x06joined\x18\x06 \x01(\v2\x11.beaver.v1.JoinedH\x00R\x06joinedB\x06\n" +
+	"\x04from\"H\n" +
+	"\x06Joined\x12&\n" +
+	"\x05parts\x18\x01 \x03(\v2\x10.beaver.v1.ValueR\x05parts\x12\x16\n" +
+	"\x06base64\x18\x02 \x01(\bR\x06base64\"h\n" +
+	"\x0eDeclaredSecret\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12&\n" +
+	"\x05value\x18\x02 \x01(\v2\x10.beaver.v1.ValueR\x05value\x12\x1a\n" +
+	"\brequired\x18\x03 \x01(\bR\brequired\"\xda\x01\n" +
 	"\vOAuthClient\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1b\n" +
 	"\ttoken_url\x18\x02 \x01(\tR\btokenUrl\x12\x1b\n" +
@@ -321,20 +461,25 @@ func file_beaver_v1_value_proto_rawDescGZIP() []byte {
 	return file_beaver_v1_value_proto_rawDescData
 }
 
-var file_beaver_v1_value_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_beaver_v1_value_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_beaver_v1_value_proto_goTypes = []any{
-	(*Value)(nil),       // 0: beaver.v1.Value
-	(*Source)(nil),      // 1: beaver.v1.Source
-	(*OAuthClient)(nil), // 2: beaver.v1.OAuthClient
+	(*Value)(nil),          // 0: beaver.v1.Value
+	(*Source)(nil),         // 1: beaver.v1.Source
+	(*Joined)(nil),         // 2: beaver.v1.Joined
+	(*DeclaredSecret)(nil), // 3: beaver.v1.DeclaredSecret
+	(*OAuthClient)(nil),    // 4: beaver.v1.OAuthClient
 }
 var file_beaver_v1_value_proto_depIdxs = []int32{
 	1, // 0: beaver.v1.Value.sources:type_name -> beaver.v1.Source
-	0, // 1: beaver.v1.OAuthClient.client_secret:type_name -> beaver.v1.Value
-	2, // [2:2] is the sub-list for method output_type
-	2, // [2:2] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	2, // 1: beaver.v1.Source.joined:type_name -> beaver.v1.Joined
+	0, // 2: beaver.v1.Joined.parts:type_name -> beaver.v1.Value
+	0, // 3: beaver.v1.DeclaredSecret.value:type_name -> beaver.v1.Value
+	0, // 4: beaver.v1.OAuthClient.client_secret:type_name -> beaver.v1.Value
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_beaver_v1_value_proto_init() }
@@ -348,6 +493,7 @@ func file_beaver_v1_value_proto_init() {
 		(*Source_File)(nil),
 		(*Source_Vault)(nil),
 		(*Source_Oauth2)(nil),
+		(*Source_Joined)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -355,7 +501,7 @@ func file_beaver_v1_value_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_beaver_v1_value_proto_rawDesc), len(file_beaver_v1_value_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
