@@ -85,21 +85,20 @@ func (c *Claim) ReadAll(ctx context.Context, r io.Reader, expected, limit int64)
 	if expected > limit {
 		return nil, ErrTooLarge
 	}
+	var read []byte
 	// One spare byte lets a read report the end without another round of growth.
 	for room := max(expected+1, 1<<smallestClass); ; room = min(4*room, limit+1) {
-		if err := c.Grow(ctx, room); err != nil {
+		var err error
+		if read, err = c.Extend(ctx, read, int(room)); err != nil {
 			return nil, err
 		}
-		c.makeRoom(int(room))
-		b := c.buffer
-		for len(b.Bytes) < int(room) {
-			n, err := r.Read(b.Bytes[len(b.Bytes):room])
-			b.Bytes = b.Bytes[:len(b.Bytes)+n]
-			switch {
-			case int64(len(b.Bytes)) > limit:
+		for len(read) < int(room) {
+			n, err := r.Read(read[len(read):room])
+			switch read = read[:len(read)+n]; {
+			case int64(len(read)) > limit:
 				return nil, ErrTooLarge
 			case errors.Is(err, io.EOF):
-				return b.Bytes, nil
+				return read, nil
 			case err != nil:
 				return nil, err
 			}
@@ -107,13 +106,19 @@ func (c *Claim) ReadAll(ctx context.Context, r io.Reader, expected, limit int64)
 	}
 }
 
-func (c *Claim) makeRoom(size int) {
+// Extend returns a copy of held with room for size bytes, which is valid until the
+// next Extend or Release.
+func (c *Claim) Extend(ctx context.Context, held []byte, size int) ([]byte, error) {
+	if err := c.Grow(ctx, int64(size)); err != nil {
+		return nil, err
+	}
 	larger := Get(size)
+	larger.Bytes = append(larger.Bytes, held...)
 	if c.buffer != nil {
-		larger.Bytes = append(larger.Bytes, c.buffer.Bytes...)
 		c.buffer.Release()
 	}
 	c.buffer = larger
+	return larger.Bytes, nil
 }
 
 // Release gives back the share and the buffer.

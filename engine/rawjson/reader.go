@@ -42,6 +42,24 @@ func (r *Reader) Name() ([]byte, error) {
 	return unquote(name), err
 }
 
+// EachMember reads an object. It gives each name to visit, which must read the value.
+func (r *Reader) EachMember(visit func(name []byte) error) error {
+	if token, err := r.ReadToken(); err != nil || token.Kind() != '{' {
+		return errors.New("the JSON value is not an object")
+	}
+	for r.PeekKind() == '"' {
+		name, err := r.Name()
+		if err == nil {
+			err = visit(name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err := r.ReadToken()
+	return err
+}
+
 // End fails if anything but space is left.
 func (r *Reader) End() error {
 	if _, err := r.ReadToken(); !errors.Is(err, io.EOF) {

@@ -39,6 +39,11 @@ func (s *Set) AddForErrors(texts ...string) {
 	}
 }
 
+// Merge adds the secrets of another set.
+func (s *Set) Merge(other *Set) {
+	s.everywhere, s.inErrors = append(s.everywhere, other.everywhere...), append(s.inErrors, other.inErrors...)
+}
+
 // MaskResult returns data without the secrets. It is data itself, not a copy,
 // when there are none in it.
 func (s *Set) MaskResult(data []byte) []byte {

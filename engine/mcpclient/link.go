@@ -1,0 +1,98 @@
+package mcpclient
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
+	"github.com/mcp-beaver/mcp-beaver/engine/secret"
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
+)
+
+// link carries messages to one upstream.
+type link interface {
+	// start sends a request. Whatever belongs to it comes through the reply.
+	start(context.Context, *outgoing) (reply, error)
+	// send sends a notification or a response.
+	send(ctx context.Context, message []byte) error
+	// listen passes on what belongs to no request, until ctx ends or the stream does.
+	// It calls open once nothing more can be missed.
+	listen(ctx context.Context, open func(), heard func(*Message)) error
+	// close ends the link, and returns once nothing of it is left.
+	close()
+}
+
+// reply is the messages that belong to one request, the last being its response.
+type reply interface {
+	// next returns a message that is valid until the one after, or until the claim is released.
+	next(context.Context, *buffer.Claim) (*Message, error)
+	close()
+}
+
+// outgoing is an encoded request.
+type outgoing struct {
+	id     int64
+	method string
+	body   []byte
+	// header holds the headers that mirror a modern request's body.
+	header  http.Header
+	secrets *secret.Set
+}
+
+var (
+	// ErrNotRun marks a failure that certainly came before the upstream acted.
+	ErrNotRun = errors.New("the request was not run")
+	// errSessionLost means that the upstream has forgotten us, and must be greeted again.
+	errSessionLost = fmt.Errorf("it has lost the session, so %w", ErrNotRun)
+	// errNoStream means that the upstream does not announce changes.
+	errNoStream = errors.New("it offers no stream of notifications")
+)
+
+// StatusError is an HTTP answer that holds no JSON-RPC response.
+type StatusError struct {
+	Code   int
+	Header http.Header
+	words  string
+}
+
+func (e *StatusError) Error() string {
+	return strings.TrimSuffix(fmt.Sprintf("it answered HTTP %d %s: %s", e.Code, http.StatusText(e.Code), e.words), ": ")
+}
+
+// filled is a template with its secrets in place.
+type filled struct {
+	text   string
+	values []secret.Resolved
+}
+
+// fill resolves a template, and adds its secrets to the set.
+func fill(ctx context.Context, providers secret.Providers, template *beaverv1.Template, secrets *secret.Set) (f filled, err error) {
+	for _, part := range template.GetParts() {
+		f.text += part.GetText()
+		if part.GetValue() == nil {
+			continue
+		}
+		value, err := providers.Resolve(ctx, part.GetValue())
+		if err != nil {
+			return filled{}, &CredentialError{err}
+		}
+		secrets.Add(value.Text)
+		f.text, f.values = f.text+value.Text, append(f.values, value)
+	}
+	return f, nil
+}
+
+// CredentialError means that a value which the upstream needs cannot be read.
+type CredentialError struct{ error }
+
+func (e *CredentialError) Error() string { return "a credential for it cannot be read: " + e.error.Error() }
+
+func (e *CredentialError) Unwrap() error { return e.error }
+
+// Text returns a template that holds no secret.
+func Text(text string) *beaverv1.Template {
+	return &beaverv1.Template{Parts: []*beaverv1.TemplatePart{{Kind: &beaverv1.TemplatePart_Text{Text: text}}}}
+}

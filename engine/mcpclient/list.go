@@ -1,0 +1,116 @@
+package mcpclient
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/call"
+	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
+	"github.com/mcp-beaver/mcp-beaver/engine/secret"
+)
+
+const (
+	maxPages     = 100
+	maxListBytes = 64 << 20
+)
+
+// List follows a list through all of its pages, and returns the entries under key.
+func (s *Session) List(ctx context.Context, method, key string) (entries [][]byte, err error) {
+	var params call.Arguments
+	seen, size := map[string]bool{}, 0
+	for range maxPages {
+		page, err := s.Ask(ctx, method, params)
+		if err != nil {
+			return nil, err
+		}
+		if size += len(page.Get(key)); size > maxListBytes {
+			return nil, fmt.Errorf("its %s are over the limit of %d bytes", key, maxListBytes)
+		}
+		for entry := range rawjson.Each(page.Get(key)) {
+			if rawjson.Kind(entry) == '{' {
+				entries = append(entries, entry)
+			}
+		}
+		cursor := page.Get("nextCursor")
+		if cursor == nil || rawjson.IsEmpty(cursor) {
+			return entries, nil
+		}
+		if seen[string(cursor)] {
+			return nil, errors.New("it gave the same cursor twice")
+		}
+		seen[string(cursor)], params = true, call.Arguments{{Name: "cursor", JSON: cursor}}
+	}
+	return nil, fmt.Errorf("it lists its %s on more than %d pages", key, maxPages)
+}
+
+// Tools returns the upstream's tools, in its own order.
+func (s *Session) Tools(ctx context.Context) ([]*Tool, error) {
+	if !s.Offers("tools") {
+		return nil, nil
+	}
+	entries, err := s.List(ctx, "tools/list", "tools")
+	var tools []*Tool
+	named := map[string]bool{}
+	for _, entry := range entries {
+		// A key given twice could show one thing to us and another to a client.
+		if tool := newTool(entry); tool.Name != "" && !named[tool.Name] && rawjson.Check(entry) == nil {
+			tools, named[tool.Name] = append(tools, tool), true
+		}
+	}
+	return tools, err
+}
+
+// watch tells heard of the upstream's notifications, until ctx ends or the stream does.
+func (s *Session) watch(ctx context.Context, open func(), heard func(method string)) error {
+	hear := func(m *Message) {
+		if m.ID == nil {
+			heard(m.Method)
+			return
+		}
+		var result []byte
+		if m.Method == "ping" {
+			result = []byte("{}")
+		}
+		if !m.IsResponse() {
+			go func() { _ = s.link.send(ctx, response(m.ID, result)) }() // If the link has failed, its stream ends too.
+		}
+	}
+	if _, overHTTP := s.link.(*streamable); s.modern && overHTTP {
+		return s.subscribe(ctx, open, hear)
+	}
+	if s.modern {
+		go func() { _ = s.subscribe(ctx, func() {}, hear) }() // On a shared link, listen hears of its end.
+	}
+	return s.link.listen(ctx, open, hear)
+}
+
+func (s *Session) subscribe(ctx context.Context, open func(), hear func(*Message)) error {
+	claim, err := ownRequests.Admit(ctx)
+	if err != nil {
+		return err
+	}
+	defer claim.Release()
+	wanted := call.Arguments{{Name: "notifications", JSON: []byte(`{"toolsListChanged":true,"promptsListChanged":true,"resourcesListChanged":true}`)}}
+	x, err := s.Start(ctx, &Request{Method: "subscriptions/listen", Params: wanted, Secrets: new(secret.Set)})
+	if status, ok := errors.AsType[*StatusError](err); ok && status.Code < 500 {
+		return errNoStream
+	} else if err != nil {
+		return err
+	}
+	defer x.Close()
+	for {
+		switch m, err := x.Next(ctx, claim); {
+		case err != nil:
+			return err
+		case m.Error != nil:
+			return errNoStream
+		case m.IsResponse():
+			return nil
+		case m.Method == "notifications/subscriptions/acknowledged":
+			open()
+		case m.ID == nil:
+			hear(m)
+		}
+	}
+}
