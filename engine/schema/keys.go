@@ -2,7 +2,6 @@ package schema
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
@@ -30,34 +29,12 @@ func RuleOf(rule *beaverv1.KeyRestriction) call.Rule {
 // key, and whether one is open to keys that it does not declare.
 func HoldsKey(input *beaverv1.Schema, key string) (declared, open bool) {
 	var visit func(s *beaverv1.Schema)
-	visitProperties := func(properties []*beaverv1.Property) {
-		for _, p := range properties {
-			declared = declared || strings.EqualFold(p.GetName(), key)
-			visit(p.GetSchema())
-		}
-	}
 	visit = func(s *beaverv1.Schema) {
-		if s.GetRef() != "" {
-			return
+		open = open || isOpen(s)
+		for _, p := range allProperties(s) {
+			declared, open = declared || strings.EqualFold(p.GetName(), key), open || p.GetSchema() == nil
 		}
-		open = open || s.GetUndeclared() == beaverv1.Undeclared_UNDECLARED_KEEP || s.GetEntries() != nil || len(s.GetPatternEntries()) > 0 ||
-			s.GetType() == beaverv1.Type_TYPE_UNSPECIFIED && len(forms(s)) == 0
-		declared = declared || strings.EqualFold(s.GetVariant().GetTag(), key)
-		visitProperties(s.GetProperties())
-		for _, c := range s.GetVariant().GetCases() {
-			visitProperties(c.GetProperties())
-		}
-		children := slices.Concat(forms(s), s.GetPrefixItems())
-		if s.GetType() == beaverv1.Type_TYPE_ARRAY {
-			children = append(children, s.GetItems())
-		}
-		if s.GetEntries() != nil {
-			children = append(children, s.GetEntries())
-		}
-		for _, entries := range s.GetPatternEntries() {
-			children = append(children, entries.GetSchema())
-		}
-		for _, child := range children {
+		for _, child := range contents(s) {
 			visit(child)
 		}
 	}
@@ -68,6 +45,16 @@ func HoldsKey(input *beaverv1.Schema, key string) (declared, open bool) {
 		visit(definition.GetSchema())
 	}
 	return declared, open
+}
+
+func isOpen(s *beaverv1.Schema) bool {
+	switch s.GetType() {
+	case beaverv1.Type_TYPE_UNSPECIFIED:
+		return s.GetRef() == "" && len(forms(s)) == 0
+	case beaverv1.Type_TYPE_ARRAY:
+		return s.GetRef() == "" && s.GetItems() == nil
+	}
+	return s.GetUndeclared() == beaverv1.Undeclared_UNDECLARED_KEEP || s.GetEntries() != nil || len(s.GetPatternEntries()) > 0
 }
 
 // restrictKey ignores case because some upstreams' JSON readers do.

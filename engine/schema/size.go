@@ -25,11 +25,3 @@ func DeclaredSize(input *beaverv1.Schema) int64 {
 	}
 	return min(size, MaxDeclaredSize)
 }
-
-// forms returns a schema's alternatives.
-func forms(s *beaverv1.Schema) []*beaverv1.Schema {
-	if len(s.GetAnyOf()) > 0 {
-		return s.GetAnyOf()
-	}
-	return s.GetOneOf()
-}

@@ -1,0 +1,92 @@
+package openapi
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
+)
+
+func isFile(s *beaverv1.Schema) bool {
+	return keyword(s, "format") == binaryFormat || slices.ContainsFunc(slices.Concat(s.GetAnyOf(), s.GetOneOf()), isFile)
+}
+
+func hasFile(s *beaverv1.Schema) bool {
+	return slices.ContainsFunc(s.GetProperties(), func(p *beaverv1.Property) bool {
+		return isFile(p.GetSchema()) || isFile(p.GetSchema().GetItems())
+	})
+}
+
+// form lists every field of a form, and makes the schema's binary strings into files.
+func (b *builder) form(c content, s *beaverv1.Schema) error {
+	multipart := essence(c.mediaType) == multipartType
+	if b.request.BodyFormat = beaverv1.BodyFormat_BODY_FORMAT_FORM; multipart {
+		b.request.BodyFormat = beaverv1.BodyFormat_BODY_FORMAT_MULTIPART
+	}
+	s.Nullable = false
+	objects := slices.Concat(s.GetAnyOf(), s.GetOneOf())
+	if objects == nil {
+		if objects = append(objects, s); s.GetType() == anyType {
+			s.Type = objectType
+		}
+	}
+	for _, object := range objects {
+		if object.GetType() != objectType || object.GetRef() != "" {
+			return errors.New("its form's schema is not a plain object")
+		}
+		for _, p := range object.GetProperties() {
+			field, err := c.field(p, multipart)
+			if err != nil {
+				return fmt.Errorf("the form field `%.100s` %w", p.GetName(), err)
+			}
+			at := slices.IndexFunc(b.request.GetFormFields(), func(other *beaverv1.FormField) bool { return other.GetName() == p.GetName() })
+			if at < 0 {
+				b.request.FormFields = append(b.request.FormFields, field)
+			} else if b.request.GetFormFields()[at].GetFile() != field.GetFile() {
+				return fmt.Errorf("the form field `%.100s` is a file in only some of the form's alternatives", p.GetName())
+			}
+		}
+	}
+	return nil
+}
+
+func (c content) field(p *beaverv1.Property, multipart bool) (field *beaverv1.FormField, err error) {
+	source := c.encoding.get(p.GetName())
+	var encoding openapi3.Encoding
+	if source.pick("contentType", "style", "explode", "allowReserved").decode(&encoding) != nil {
+		return nil, errors.New("has a malformed encoding")
+	}
+	for name, header := range source.get("headers").all() {
+		if multipart && header.get("required").isTrue() {
+			return nil, fmt.Errorf("needs a header of its own, `%.100s`", name)
+		}
+	}
+	field = &beaverv1.FormField{Name: p.GetName()}
+	if multipart && isConcrete(encoding.ContentType) {
+		field.ContentType = encoding.ContentType
+	}
+	s := p.GetSchema()
+	s.Nullable = false
+	at := slices.IndexFunc(c.fields, func(f *parameter) bool { return f.Name == p.GetName() })
+	switch {
+	case multipart && isFile(s):
+		field.File, p.Schema = true, fileSchema(s.GetDescription(), s.MaxLength, true, field.GetContentType() != "")
+	case multipart && isFile(s.GetItems()):
+		field.File, s.Items = true, fileSchema(s.GetItems().GetDescription(), s.GetItems().MaxLength, true, field.GetContentType() != "")
+	case at >= 0 && !isScalar(s):
+		field.Style, err = collectionStyle(c.fields[at].source)
+	case source.has("style", "explode", "allowReserved"):
+		field.Style, err = styleOf(encoding.SerializationMethod(), encoding.AllowReserved)
+		if field.GetStyle() == nil {
+			field.Style = new(beaverv1.Style)
+		}
+	case isJSON(encoding.ContentType) && s.GetType() != stringType, !multipart && s.GetType() == objectType:
+		field.Style = &beaverv1.Style{Layout: beaverv1.Layout_LAYOUT_JSON}
+	case encoding.ContentType != "" && s.GetType() == objectType:
+		return nil, fmt.Errorf("is an object written as `%.100s`", encoding.ContentType)
+	}
+	return field, err
+}

@@ -1,0 +1,243 @@
+package openapi
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/schema"
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
+)
+
+const (
+	// maxInlined is the encoded size past which a schema is stated once and referred
+	// to, so that schemas which repeat each other cannot multiply.
+	maxInlined = 16 << 10
+	// maxSteps bounds the work on one operation's schemas.
+	maxSteps = 200_000
+)
+
+// mode says what a schema is converted for.
+type mode bool
+
+const (
+	// asInput schemas are published. Their objects refuse keys that the document
+	// neither names nor explicitly allows.
+	asInput mode = false
+	// asRule schemas only test a value, and mean just what JSON Schema says.
+	asRule mode = true
+)
+
+// converter turns the JSON Schemas of one operation into the IR. It keeps the
+// first error and goes on. What it returns may be shared, and must not be changed.
+type converter struct {
+	document *Document
+	known    map[string]*conversion
+	// defined holds the conversions that something refers to.
+	defined map[string]*conversion
+	// tagged holds the alternatives of each schema that has a discriminator.
+	tagged map[*value][]*value
+	steps  int
+	err    error
+}
+
+type conversion struct {
+	// schema is nil while its parts are being converted.
+	schema, ref *beaverv1.Schema
+}
+
+func newConverter(d *Document) *converter {
+	return &converter{document: d, known: map[string]*conversion{}, defined: map[string]*conversion{}, tagged: map[*value][]*value{}}
+}
+
+func (c *converter) fail(err error) { c.err = cmp.Or(c.err, err) }
+
+// convert returns the schema of the values that fit all of the sources.
+func (c *converter) convert(m mode, sources ...*value) *beaverv1.Schema {
+	p := c.gather(sources...)
+	if c.err != nil {
+		return new(beaverv1.Schema)
+	}
+	key := fmt.Sprint(m)
+	for _, part := range p {
+		key += fmt.Sprintf("%p", part)
+	}
+	known := c.known[key]
+	if known == nil {
+		known = new(conversion)
+		c.known[key] = known
+		known.schema = c.build(m, p)
+	}
+	if known.ref == nil && known.schema != nil && proto.Size(known.schema) <= maxInlined {
+		return known.schema
+	}
+	if known.ref == nil {
+		known.ref = &beaverv1.Schema{Ref: fmt.Sprint("schema", len(c.defined)+1)}
+		c.defined[known.ref.GetRef()] = known
+	}
+	summarise(known.ref, known.schema)
+	return known.ref
+}
+
+// summarise gives a reference what is published when its definition is not.
+func summarise(ref, definition *beaverv1.Schema) {
+	ref.Type, ref.Nullable, ref.Description = definition.GetType(), definition.GetNullable(), definition.GetDescription()
+}
+
+// open returns a copy of the schema, or of the one that it refers to.
+func (c *converter) open(s *beaverv1.Schema) *beaverv1.Schema {
+	if known := c.defined[s.GetRef()]; known != nil {
+		s = known.schema
+	}
+	return proto.CloneOf(s)
+}
+
+// define gives an outermost schema the definitions that it needs.
+func (c *converter) define(root *beaverv1.Schema) {
+	var definitions []*beaverv1.Definition
+	seen := map[string]bool{}
+	var visit func(s *beaverv1.Schema)
+	visit = func(s *beaverv1.Schema) {
+		for _, child := range schema.Children(s) {
+			visit(child)
+		}
+		if name := s.GetRef(); name != "" {
+			definition := c.defined[name].schema
+			if summarise(s, definition); !seen[name] {
+				seen[name], definitions = true, append(definitions, &beaverv1.Definition{Name: name, Schema: definition})
+				visit(definition)
+			}
+		}
+	}
+	visit(root)
+	root.Definitions = definitions
+}
+
+// parts are schemas that all apply to one value, with their $ref and allOf spread out.
+type parts []*value
+
+func (c *converter) gather(sources ...*value) (p parts) {
+	seen := map[*value]bool{nil: true}
+	var add func(*value)
+	add = func(source *value) {
+		if c.steps++; c.steps > maxSteps {
+			c.fail(errors.New("its schemas combine in too many ways"))
+		}
+		if seen[source] || c.err != nil {
+			return
+		}
+		seen[source] = true
+		if !isBareRef(source) {
+			p = append(p, source)
+		}
+		if ref := source.get("$ref"); ref != nil {
+			target, err := c.document.lookUp(ref.text())
+			c.fail(err)
+			add(target)
+		}
+		for _, part := range source.get("allOf").list() {
+			add(part)
+		}
+	}
+	for _, source := range sources {
+		if _, err := c.document.follow(source); err != nil {
+			c.fail(err)
+		}
+		add(source)
+	}
+	return p
+}
+
+func isBareRef(source *value) bool { return source.has("$ref") && len(source.names) == 1 }
+
+// each returns the keyword's value in every part that has it.
+func (p parts) each(keyword string) (values []*value) {
+	for _, part := range p {
+		if v := part.get(keyword); v != nil {
+			values = append(values, v)
+		}
+	}
+	return values
+}
+
+func (p parts) first(keyword string) *value { return cmp.Or(p.each(keyword)...) }
+
+func (p parts) has(keywords ...string) bool {
+	return slices.ContainsFunc(p, func(part *value) bool { return part.has(keywords...) })
+}
+
+func (p parts) flag(keyword string) bool {
+	return slices.ContainsFunc(p.each(keyword), (*value).isTrue)
+}
+
+// unsupported lists the keywords whose rule the IR cannot state.
+var unsupported = []string{"$dynamicRef", "$recursiveRef", "minContains", "maxContains", "unevaluatedItems"}
+
+// nothing is the schema that no value fits.
+var nothing = &beaverv1.Schema{Not: new(beaverv1.Schema)}
+
+func (c *converter) build(m mode, p parts) *beaverv1.Schema {
+	for _, keyword := range unsupported {
+		if p.has(keyword) {
+			c.fail(fmt.Errorf("a schema uses `%s`, which cannot be enforced", keyword))
+		}
+	}
+	types, nullable, err := typesOf(m, p)
+	c.fail(err)
+	groups := c.groups(p)
+	var s *beaverv1.Schema
+	switch {
+	case slices.ContainsFunc(p, (*value).isFalse) || len(types) == 0 && !nullable:
+		return nothing
+	case len(types) == 0:
+		s = &beaverv1.Schema{EnumJson: []string{"null"}}
+	case m == asInput && len(groups) > 0 && !p.has("properties"):
+		s = c.choice(p, groups[0])
+	case len(types) == 1:
+		s = c.typed(m, p, types[0], groups)
+	default:
+		s = new(beaverv1.Schema)
+		for _, t := range types {
+			if form := c.typed(m, p, t, groups); form != nothing {
+				s.AnyOf = append(s.AnyOf, form)
+			}
+		}
+	}
+	if s == nothing {
+		return s
+	}
+	s.Nullable = s.GetNullable() || nullable
+	if m == asInput {
+		annotate(s, p)
+	}
+	return s
+}
+
+// annotate adds what is published but not enforced. A default is among that: it
+// is what the upstream does with an absent value, so sending it could reset a field.
+func annotate(s *beaverv1.Schema, p parts) {
+	if own := strings.TrimSpace(cmp.Or(p.first("description").text(), p.first("title").text())); !strings.HasPrefix(s.GetDescription(), own) {
+		s.Description = addSentence(own, s.GetDescription())
+	}
+	if p.flag("deprecated") {
+		s.Description = addSentence("Deprecated", s.GetDescription())
+	}
+	if fallback := p.first("default"); fallback != nil && keyword(s, "default") == "" {
+		if fitting := fitting(s, []string{fallback.compact()}); len(fitting) == 1 {
+			s.Keywords = append(s.Keywords, &beaverv1.Keyword{Name: "default", Json: fitting[0]})
+		}
+	}
+}
+
+func keyword(s *beaverv1.Schema, name string) string {
+	for _, k := range s.GetKeywords() {
+		if k.GetName() == name {
+			return k.GetJson()
+		}
+	}
+	return ""
+}
