@@ -18,23 +18,42 @@ type name struct{ verb, resource string }
 
 func (n name) fits() bool { return n.resource != "" && len(n.verb)+len("_")+len(n.resource) <= maxName }
 
-// nameAll names every operation after its route. Short routes choose first, and
-// all are named, so that a filter never changes a name.
+// option is a name that an operation could have.
+type option struct {
+	name
+	// whole is set when it spells the whole route.
+	whole bool
+}
+
+// nameAll names every operation after its route, so that a filter never changes a
+// name. It avoids one that could as well mean another operation.
 func nameAll(document *openapi.Document) map[*openapi.Operation]name {
-	names, taken := map[*openapi.Operation]name{}, map[name]bool{}
-	for _, o := range slices.SortedStableFunc(slices.Values(document.Operations), func(a, b *openapi.Operation) int { return len(a.Segments) - len(b.Segments) }) {
-		options := optionsFor(document, o)
-		at := slices.IndexFunc(options, func(n name) bool { return n.fits() && !taken[n] })
-		chosen := options[max(at, 0)]
-		if at < 0 {
-			const digestLength = 6
-			digest := fmt.Sprintf("%x", sha256.Sum256([]byte(o.String())))[:digestLength]
-			kept := fmt.Sprintf("%.*s", maxName-len(chosen.verb)-len("_-")-digestLength, chosen.resource)
-			chosen.resource = strings.TrimRight(kept, "-") + "-" + digest
+	options, claims := map[*openapi.Operation][]option{}, map[name]int{}
+	for _, o := range document.Operations {
+		options[o] = optionsFor(document, o)
+		for _, candidate := range options[o] {
+			claims[candidate.name]++
 		}
-		names[o], taken[chosen] = chosen, true
+	}
+	names, taken := map[*openapi.Operation]name{}, map[name]bool{}
+	shortestFirst := func(a, b *openapi.Operation) int { return len(a.Segments) - len(b.Segments) }
+	for _, o := range slices.SortedStableFunc(slices.Values(document.Operations), shortestFirst) {
+		free := slices.DeleteFunc(slices.Clone(options[o]), func(c option) bool { return !c.fits() || taken[c.name] })
+		if at := slices.IndexFunc(free, func(c option) bool { return c.whole || claims[c.name] == 1 }); len(free) > 0 {
+			names[o] = free[max(at, 0)].name
+		} else {
+			names[o] = options[o][0].withDigest(o)
+		}
+		taken[names[o]] = true
 	}
 	return names
+}
+
+// withDigest cuts a name to fit, and keeps it distinct.
+func (n name) withDigest(o *openapi.Operation) name {
+	digest := fmt.Sprintf("-%.3x", sha256.Sum256([]byte(o.String())))
+	kept := fmt.Sprintf("%.*s", maxName-len(n.verb)-len("_")-len(digest), n.resource)
+	return name{n.verb, strings.TrimRight(kept, "-") + digest}
 }
 
 var (
@@ -49,7 +68,7 @@ func slug(text string) string {
 }
 
 // optionsFor returns names for an operation, the best first.
-func optionsFor(document *openapi.Document, o *openapi.Operation) (options []name) {
+func optionsFor(document *openapi.Document, o *openapi.Operation) (options []option) {
 	var nouns []string
 	var key string // the parameter that ends the path
 	plural := false
@@ -72,22 +91,21 @@ func optionsFor(document *openapi.Document, o *openapi.Operation) (options []nam
 		nouns = []string{"root"}
 	}
 	add := func(words ...string) {
-		if resource := strings.Join(words, "-"); resource != "" && isBareWord(resource) {
-			options = append(options, name{verb, resource})
+		candidate := option{name{verb, strings.Join(words, "-")}, slices.Equal(words, nouns)}
+		if isBareWord(candidate.resource) && !slices.ContainsFunc(options, func(other option) bool { return other.name == candidate.name }) {
+			options = append(options, candidate)
 		}
 	}
-	tail := func(count int) []string { return slices.Clone(nouns[max(len(nouns)-count, 0):]) }
-	for count := 2; count <= max(len(nouns), 2); count++ {
-		add(tail(count)...)
-	}
-	if len(nouns) > 2 {
-		add(append(nouns[:1:1], tail(2)...)...)
-		add(nouns[0], nouns[len(nouns)-1])
+	// The first noun is the scope, such as org or repo, and the last is the thing.
+	scope, rest := nouns[:1], nouns[1:]
+	add(nouns[max(len(nouns)-2, 0):]...)
+	for count := min(2, len(rest)); count <= len(rest); count++ {
+		add(slices.Concat(scope, rest[len(rest)-count:])...)
 	}
 	if key != "" {
-		add(append(tail(2), "by", key)...)
+		add(slices.Concat(nouns[max(len(nouns)-2, 0):], []string{"by", key})...)
 	}
-	add(tail(1)...)
+	add(slices.Concat(scope, rest[max(len(rest)-1, 0):])...)
 	add(strings.TrimPrefix(slug(o.ID), verb+"-"))
 	if options == nil {
 		add("item")
@@ -97,7 +115,7 @@ func optionsFor(document *openapi.Document, o *openapi.Operation) (options []nam
 
 // isBareWord reports whether KDL reads a slug as a string without quotes.
 func isBareWord(slug string) bool {
-	return slug[0] > '9' && !slices.Contains([]string{"true", "false", "null", "inf", "nan"}, slug)
+	return slug != "" && slug[0] > '9' && !slices.Contains([]string{"true", "false", "null", "inf", "nan"}, slug)
 }
 
 func verbFor(method string, isCollection bool) string {
