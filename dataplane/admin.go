@@ -40,6 +40,7 @@ type transportDescription struct {
 type upstreamDescription struct {
 	Kind string `json:"kind"`
 	Mode string `json:"mode"`
+	Auth string `json:"auth,omitzero"`
 }
 
 type configDescription struct {
@@ -80,9 +81,11 @@ func (w *Worker) serveDescribe(out http.ResponseWriter, r *http.Request, server 
 	for _, upstream := range definition.Policy.GetUpstreams() {
 		if api := upstream.GetHttp(); api != nil {
 			d.Config.describeAPI(api)
-			d.Upstreams = append(d.Upstreams, upstreamDescription{"base-url", d.Config.BaseURLMode})
+			d.Upstreams = append(d.Upstreams, upstreamDescription{Kind: "base-url", Mode: d.Config.BaseURLMode})
 		} else if upstream.GetDatabase() != nil {
-			d.Upstreams = append(d.Upstreams, upstreamDescription{"database", "pgx"})
+			d.Upstreams = append(d.Upstreams, upstreamDescription{Kind: "database", Mode: "pgx"})
+		} else if proxied := upstream.GetMcp(); proxied != nil {
+			d.Upstreams = append(d.Upstreams, d.Config.describeProxy(proxied))
 		}
 	}
 	writeAdmin(out, http.StatusOK, d)
@@ -102,6 +105,19 @@ func (c *configDescription) describeAPI(api *beaverv1.HttpUpstream) {
 			c.AuthScheme = "bearer"
 		}
 	}
+}
+
+func (c *configDescription) describeProxy(upstream *beaverv1.McpUpstream) upstreamDescription {
+	for _, header := range upstream.GetEndpoint().GetHeaders() {
+		c.AuthScheme, c.AuthHeader = "header-token", header.GetName()
+	}
+	d := upstreamDescription{Kind: "mcp", Mode: "streamable-http", Auth: c.AuthScheme}
+	if upstream.GetCommand() != nil {
+		d.Mode = "stdio"
+	} else if upstream.GetEndpoint().GetProtocol() == beaverv1.McpEndpoint_PROTOCOL_SSE {
+		d.Mode = "sse"
+	}
+	return d
 }
 
 // countRestrictions counts a rule once, however many tools it binds.

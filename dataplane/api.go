@@ -39,7 +39,7 @@ func (w *Worker) serveAPI(out http.ResponseWriter, r *http.Request, server *Serv
 		wire.WriteError(out, http.StatusNotFound, fmt.Sprintf("this server has no tool named %.100q", tool))
 		return
 	}
-	body, problem := wire.ReadJSON(out, r, w.config.MaxAPIBytes)
+	body, problem := wire.ReadJSON(out, r, w.config.MaxAPIBytes+server.endpoint.UploadBytes)
 	if problem != nil {
 		wire.WriteError(out, problem.Status, problem.Message)
 		return
@@ -64,6 +64,6 @@ func (w *Worker) serveAPI(out http.ResponseWriter, r *http.Request, server *Serv
 	}
 	reply := buffer.Get(result.Size())
 	defer reply.Release()
-	reply.Bytes = append(result.AppendMembers(append(reply.Bytes, '{')), '}')
+	reply.Bytes = append(result.AppendMembers(append(reply.Bytes, '{'), nil), '}')
 	wire.WriteJSON(out, status, reply.Bytes)
 }

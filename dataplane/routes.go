@@ -97,16 +97,10 @@ func (s *State) serverAt(l location) *Server {
 
 func (w *Worker) route(out http.ResponseWriter, r *http.Request, state *State, at location) {
 	server := state.serverAt(at)
-	for server != nil && !server.endpoint.Hold() { // It was replaced a moment ago.
-		state = w.state.Load()
-		server = state.serverAt(at)
-	}
 	if server == nil {
 		wire.WriteError(out, http.StatusNotFound, "there is no server here; each is at /servers/NAME/mcp")
 		return
 	}
-	defer server.endpoint.Release()
-
 	caller, admitted := w.admitCaller(out, r, state, server, at)
 	if !admitted {
 		return

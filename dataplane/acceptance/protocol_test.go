@@ -80,7 +80,7 @@ func TestMessagesThatAreAnswered(t *testing.T) {
 	holds(t, r.rpc("initialize", `{"protocolVersion":"2025-03-26"}`).body, `"protocolVersion":"2025-03-26"`, `"capabilities":{"tools":{"listChanged":true}}`)
 	holds(t, r.rpc("initialize", `{"protocolVersion":"2099-01-01"}`).body, `"protocolVersion":"2025-11-25"`)
 	holds(t, r.modern("server/discover", "", ``).body, `"supportedVersions":["2026-07-28","2025-11-25"`, `"ttlMs":60000`)
-	holds(t, r.modern("tools/call", "=?base64?Z2V0X3g=?=", `"name":"get_x",`).body, `"resultType":"complete","_meta":{"io.modelcontextprotocol/serverInfo":{"name":"test"`)
+	holds(t, r.modern("tools/call", "=?base64?Z2V0X3g=?=", `"name":"get_x",`).body, `"resultType":"complete"`, `"_meta":{"io.modelcontextprotocol/serverInfo":{"name":"test"`)
 }
 
 func TestTheToolAPI(t *testing.T) {

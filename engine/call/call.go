@@ -5,6 +5,7 @@ package call
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
@@ -13,6 +14,11 @@ import (
 
 // Call is one use of a tool, on its way through the pipeline.
 type Call struct {
+	// Caller identifies who authenticated, or is empty.
+	Caller string
+	Client Client
+	// Answer is empty in a call's first round.
+	Answer Answer
 	// Arguments have passed the tool's schema.
 	Arguments Arguments
 	// Forwarded holds those of the caller's headers that the policy sends on.
@@ -49,6 +55,8 @@ type Reply struct {
 	More bool
 	// Total is how many records the upstream says that it has.
 	Total *uint64
+	// Result is set instead of the rest, by an upstream that makes results itself.
+	Result *Result
 }
 
 // Argument is a named JSON value.
@@ -59,6 +67,25 @@ type Argument struct {
 
 // Arguments are in the order of the tool's schema, whatever the caller's was.
 type Arguments []Argument
+
+// MembersOf returns an object's members, and none for any other value.
+func MembersOf(object []byte) (members Arguments) {
+	if rawjson.Kind(object) == '{' {
+		for name, value := range rawjson.Members(object) {
+			members = append(members, Argument{string(name), value})
+		}
+	}
+	return members
+}
+
+// With returns a copy in which the name has the value.
+func (a Arguments) With(name string, value []byte) Arguments {
+	at := slices.IndexFunc(a, func(argument Argument) bool { return argument.Name == name })
+	if at < 0 {
+		return append(slices.Clip(a), Argument{name, value})
+	}
+	return slices.Replace(slices.Clone(a), at, at+1, Argument{name, value})
+}
 
 // Get returns the named argument, or nil.
 func (a Arguments) Get(name string) []byte {
@@ -84,9 +111,13 @@ func (a Arguments) At(keys []string) []byte {
 
 // AppendObject appends the arguments as one JSON object.
 func (a Arguments) AppendObject(dst []byte) []byte {
-	dst = append(dst, '{')
+	return append(a.AppendMembers(append(dst, '{')), '}')
+}
+
+// AppendMembers adds the arguments to the object that dst has opened.
+func (a Arguments) AppendMembers(dst []byte) []byte {
 	for _, argument := range a {
 		dst = append(rawjson.AppendName(dst, argument.Name), argument.JSON...)
 	}
-	return append(dst, '}')
+	return dst
 }

@@ -26,6 +26,9 @@ type Failure struct {
 	// Detail, when set, is a JSON object that the caller gets instead of Message.
 	Detail []byte
 	Rule   Rule
+	// Code and Data are those of an upstream's JSON-RPC error.
+	Code int
+	Data []byte
 }
 
 func (f *Failure) Error() string { return f.Message }

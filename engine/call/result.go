@@ -17,27 +17,42 @@ type Result struct {
 	Structured [3][]byte
 	// Attachment, when set, is one more content block, as JSON.
 	Attachment []byte
+	// Relayed, when set, holds the members of an upstream's own result, and stands for
+	// all of the above. Failure then only says that it is an error.
+	Relayed Arguments
+	// Meta holds members for the result's _meta.
+	Meta Arguments
 
-	// Claim, when set, owns the memory behind Structured.
+	// Claim, when set, owns the memory behind the answer.
 	Claim *buffer.Claim
-}
-
-// Question asks a person to confirm the call, which has not run.
-type Question struct {
-	Message string
-	// State must come back, unchanged, with the answer.
-	State string
 }
 
 // Size estimates from above how many bytes AppendMembers usually adds.
 func (r *Result) Size() int {
 	size := len(r.Structured[0]) + len(r.Structured[1]) + len(r.Structured[2])
-	return 2*size + size/3 + len(r.Attachment) + 128
+	size = 2*size + size/3 + len(r.Attachment) + 128
+	for _, member := range r.Relayed {
+		size += len(member.Name) + len(member.JSON) + 4
+	}
+	return size
 }
 
 // AppendMembers appends the members of an MCP CallToolResult, without braces.
-// An answer appears twice, as text and as structured content.
-func (r *Result) AppendMembers(dst []byte) []byte {
+// more holds further members for its _meta.
+func (r *Result) AppendMembers(dst, more []byte) []byte {
+	if r.Relayed != nil {
+		dst = r.Relayed.AppendMembers(dst)
+	} else {
+		dst = r.appendContent(dst)
+	}
+	if r.Meta == nil && more == nil {
+		return dst
+	}
+	return append(r.Meta.AppendMembers(append(append(rawjson.AppendComma(dst), `"_meta":{`...), more...)), '}')
+}
+
+// appendContent gives an answer twice, as text and as structured content.
+func (r *Result) appendContent(dst []byte) []byte {
 	dst = append(dst, `"content":[{"type":"text","text":"`...)
 	pieces := r.Structured[:]
 	if r.Failure != nil {

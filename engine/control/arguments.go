@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"crypto/subtle"
 	"net/http"
 	"net/url"
 	"slices"
@@ -45,7 +46,7 @@ func Forward(rules []*beaverv1.ForwardedHeader, caller http.Header) (http.Header
 	return forwarded, nil
 }
 
-// Pin adds the arguments that the operator fixed.
+// Pin adds the arguments that the operator fixed. A caller may repeat one, but not change it.
 func Pin(ctx context.Context, pins []*beaverv1.Pin, providers secret.Providers, c *call.Call) error {
 	for _, pin := range pins {
 		value, err := providers.Resolve(ctx, pin.GetValue())
@@ -66,7 +67,12 @@ func Pin(ctx context.Context, pins []*beaverv1.Pin, providers secret.Providers, 
 		} else if len(text) >= secret.MinResultLength {
 			c.Secrets.AddForErrors(text)
 		}
-		c.Arguments = append(c.Arguments, call.Argument{Name: pin.GetArgument(), JSON: rawjson.String(text)})
+		switch given := c.Arguments.Get(pin.GetArgument()); {
+		case given == nil || rawjson.Kind(given) == 'n':
+			c.Arguments = c.Arguments.With(pin.GetArgument(), rawjson.String(text))
+		case subtle.ConstantTimeCompare([]byte(rawjson.Text(given)), []byte(text)) == 0:
+			return call.Failf(call.Refused, "argument %q is fixed by this server's policy; leave it out", pin.GetArgument())
+		}
 	}
 	return nil
 }

@@ -17,15 +17,28 @@ import (
 	"github.com/goccy/go-json/jsontext"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
+	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 )
 
 // ConfirmationLifetime is how long a person has to answer.
 const ConfirmationLifetime = 5 * time.Minute
 
-// A state is a nonce, an expiry, and a MAC over both and over what is confirmed.
+// confirmKey names our question among a result's input requests.
+const confirmKey = "mcp-beaver/confirm"
+
+// A state is a nonce, an expiry, a stage and the upstream's own state, then a MAC
+// over those and over what is confirmed.
 const (
 	nonceSize  = 16
-	headerSize = nonceSize + 8
+	stageAt    = nonceSize + 8
+	headerSize = stageAt + 1
+)
+
+// The stages of a call that needs confirmation.
+const (
+	asked byte = iota
+	// confirmed is the stage of a call whose upstream has asked a question of its own.
+	confirmed
 )
 
 // ErrSpent means that a confirmation has been used before.
@@ -40,15 +53,6 @@ type Notary interface {
 	Spend(ctx context.Context, nonce []byte, expires time.Time) error
 }
 
-// Answer is what a caller brings to a call that needs confirmation.
-type Answer struct {
-	// CanAsk is set when the client can put a question to a person.
-	CanAsk bool
-	// State is the one that came with the question. Without it, Accepted means nothing.
-	State    string
-	Accepted bool
-}
-
 // Confirmation holds one tool's calls until a person accepts them.
 type Confirmation struct {
 	Notary  Notary
@@ -57,23 +61,16 @@ type Confirmation struct {
 	Server, Policy, Tool string
 }
 
-// Check returns neither a question nor an error when the call may run. shown are
-// the arguments that the caller knows of.
-func (c *Confirmation) Check(ctx context.Context, caller string, digest Digest, shown call.Arguments, answer Answer) (*call.Question, error) {
-	if answer.State == "" {
-		if !answer.CanAsk {
-			return nil, call.Failf(call.NeedsConfirmation,
-				"%s was not run: it needs a person's confirmation, and this client cannot ask for one (it needs MCP elicitation)", c.Tool)
-		}
-		header := make([]byte, nonceSize)
-		rand.Read(header)
-		header = binary.BigEndian.AppendUint64(header, uint64(time.Now().Add(ConfirmationLifetime).Unix()))
-		state := append(header, c.mac(header, caller, digest)...)
-		return &call.Question{Message: c.prompt(shown), State: base64.RawURLEncoding.EncodeToString(state)}, nil
+// Check returns neither a question nor an error when the call may run. It then
+// leaves in the call's answer only what is for the upstream. shown are the
+// arguments that the caller knows of.
+func (c *Confirmation) Check(ctx context.Context, pending *call.Call, shown call.Arguments) (*call.Question, error) {
+	if pending.Answer.State == "" {
+		return c.ask(pending, shown)
 	}
-
-	state, err := base64.RawURLEncoding.DecodeString(answer.State)
-	if err != nil || len(state) < headerSize || !hmac.Equal(state[headerSize:], c.mac(state[:headerSize], caller, digest)) {
+	state, err := base64.RawURLEncoding.DecodeString(pending.Answer.State)
+	macAt := len(state) - sha256.Size
+	if err != nil || macAt < headerSize || !hmac.Equal(state[macAt:], c.mac(state[:macAt], pending)) {
 		return nil, c.refuse("it was not given for this caller, tool, arguments and policy")
 	}
 	expires := time.Unix(int64(binary.BigEndian.Uint64(state[nonceSize:])), 0)
@@ -86,19 +83,46 @@ func (c *Confirmation) Check(ctx context.Context, caller string, digest Digest, 
 		return nil, c.refuse(ErrSpent.Error())
 	case err != nil:
 		return nil, call.Failf(call.Unavailable, "%s was not run: the confirmation cannot be recorded: %v", c.Tool, err)
-	case !answer.Accepted:
+	case state[stageAt] == confirmed:
+		pending.Answer.State = string(state[headerSize:macAt])
+	case rawjson.Text(rawjson.Member(rawjson.Member(pending.Answer.Responses, confirmKey), "action")) == "accept":
+		pending.Answer = call.Answer{}
+	default:
 		return nil, call.Failf(call.Refused, "%s was not run: the user did not confirm it", c.Tool)
 	}
 	return nil, nil
+}
+
+func (c *Confirmation) ask(pending *call.Call, shown call.Arguments) (*call.Question, error) {
+	if !pending.Client.CanAnswer(call.MethodElicit, nil) {
+		return nil, call.Failf(call.NeedsConfirmation,
+			"%s was not run: it needs a person's confirmation, and this client cannot ask for one (it needs MCP elicitation)", c.Tool).
+			By(call.Rule{Kind: call.ConfirmRule})
+	}
+	params := fmt.Appendf(nil, `{"message":%s,"requestedSchema":{"type":"object","properties":{}}}`, rawjson.String(c.prompt(shown)))
+	return call.NewQuestion(confirmKey, call.MethodElicit, params, c.seal(pending, asked, "")), nil
+}
+
+// Carry lets a confirmed call come back, once, with the answer to its upstream's question.
+func (c *Confirmation) Carry(pending *call.Call, question *call.Question) {
+	question.State = c.seal(pending, confirmed, question.State)
+}
+
+func (c *Confirmation) seal(pending *call.Call, stage byte, inner string) string {
+	state := make([]byte, nonceSize)
+	rand.Read(state)
+	state = binary.BigEndian.AppendUint64(state, uint64(time.Now().Add(ConfirmationLifetime).Unix()))
+	state = append(append(state, stage), inner...)
+	return base64.RawURLEncoding.EncodeToString(append(state, c.mac(state, pending)...))
 }
 
 func (c *Confirmation) refuse(reason string) error {
 	return call.Failf(call.Refused, "%s was not run: the confirmation is not valid, since %s. Call again without it to ask afresh", c.Tool, reason)
 }
 
-func (c *Confirmation) mac(header []byte, caller string, digest Digest) []byte {
+func (c *Confirmation) mac(state []byte, pending *call.Call) []byte {
 	mac := hmac.New(sha256.New, c.Notary.SealKey())
-	fmt.Fprintf(mac, "confirm %x %q %q %q %q %x", header, c.Server, c.Policy, c.Tool, caller, digest)
+	fmt.Fprintf(mac, "confirm %x %q %q %q %q %x", state, c.Server, c.Policy, c.Tool, pending.Caller, DigestOf(pending))
 	return mac.Sum(nil)
 }
 

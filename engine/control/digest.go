@@ -3,9 +3,8 @@ package control
 import (
 	"crypto/sha256"
 
-	"github.com/goccy/go-json/jsontext"
-
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
+	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 )
 
 // Digest is the same for two calls of one tool that would send the same request,
@@ -14,8 +13,7 @@ type Digest [sha256.Size]byte
 
 // DigestOf covers a call's arguments, pinned ones included, and its forwarded headers.
 func DigestOf(c *call.Call) (digest Digest) {
-	canonical := jsontext.Value(c.Arguments.AppendObject(make([]byte, 0, 256)))
-	_ = canonical.Format(jsontext.ReorderRawObjects(true)) // It has been validated.
+	canonical := rawjson.Canonical(c.Arguments.AppendObject(make([]byte, 0, 256)))
 	if c.Forwarded == nil {
 		return sha256.Sum256(canonical)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
+	"github.com/mcp-beaver/mcp-beaver/engine/route"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
@@ -57,8 +58,9 @@ func (all Restrictions) Bind(expression *beaverv1.Expression) bool {
 	})
 }
 
+// matches refuses a value that climbs: "/data/.." fits "/data/*", and lies outside it.
 func matches(r *beaverv1.Restriction, value string) bool {
-	return slices.ContainsFunc(r.GetGlobs(), func(glob string) bool {
+	return !route.Climbs(value) && slices.ContainsFunc(r.GetGlobs(), func(glob string) bool {
 		matched, _ := path.Match(glob, value) // A malformed glob matches nothing.
 		return matched
 	})

@@ -71,7 +71,11 @@ func Compile(name string, files Files) (*Output, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.root = c.load(name, source); c.root != nil {
+	switch c.root = c.load(name, source); {
+	case c.root == nil:
+	case c.root.has("mcp-upstream"):
+		c.compileProxyRoot()
+	default:
 		c.compileRoot()
 	}
 	if err := c.faults.Err(); err != nil {

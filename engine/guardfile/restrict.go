@@ -9,27 +9,39 @@ import (
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
-func (c *compiler) restrict(n *node) {
+// restriction reads a `restrict`, or returns "" after a fault.
+func restriction(n *node) (name string, globs []string) {
 	words := n.words(3, unbounded, `PARAMETER matches "GLOB"...`)
 	if words == nil || n.oneOf(n.Args[1], "word", "matches") == "" {
-		return
+		return "", nil
 	}
 	for _, glob := range n.Args[2:] {
 		if _, err := path.Match(glob.Text, ""); err != nil {
 			n.errorAt(glob.Pos, "this glob is malformed, so it would match nothing; close each `[`, and write `\\\\` before a literal one")
 		}
 	}
-	name, used := words[0], false
+	return words[0], words[2:]
+}
+
+func (c *compiler) bind(n *node, g *grant, rule *beaverv1.Restriction) {
+	g.tool.Controls.Restrictions = append(g.tool.Controls.Restrictions, rule)
+	c.note(n, g.tool, control.RuleOf(rule))
+}
+
+func (c *compiler) restrict(n *node) {
+	name, globs := restriction(n)
+	if name == "" {
+		return
+	}
+	used := false
 	for _, g := range c.offered {
 		for _, argument := range g.sentAs[name] {
 			used = true
-			rule := &beaverv1.Restriction{Argument: argument, Globs: words[2:]}
-			g.tool.Controls.Restrictions = append(g.tool.Controls.Restrictions, rule)
-			c.note(n, g.tool, control.RuleOf(rule))
+			c.bind(n, g, &beaverv1.Restriction{Argument: argument, Globs: globs})
 			require(n, g, argument.GetKeys())
 		}
 	}
-	switch {
+	switch used = c.restrictKeys(n, name, globs, used); {
 	case used || slices.ContainsFunc(c.offered, (*grant).incomplete):
 	case n.inherited():
 		n.drop("no tool here has a parameter `%s`", name)

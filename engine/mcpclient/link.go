@@ -88,7 +88,9 @@ func fill(ctx context.Context, providers secret.Providers, template *beaverv1.Te
 // CredentialError means that a value which the upstream needs cannot be read.
 type CredentialError struct{ error }
 
-func (e *CredentialError) Error() string { return "a credential for it cannot be read: " + e.error.Error() }
+func (e *CredentialError) Error() string {
+	return "a credential for it cannot be read: " + e.error.Error()
+}
 
 func (e *CredentialError) Unwrap() error { return e.error }
 

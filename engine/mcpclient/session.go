@@ -139,7 +139,9 @@ func (s *Session) initialize(ctx context.Context) error {
 }
 
 // Offers reports whether the upstream declared a capability.
-func (s *Session) Offers(capability string) bool { return rawjson.Member(s.capabilities, capability) != nil }
+func (s *Session) Offers(capability string) bool {
+	return rawjson.Member(s.capabilities, capability) != nil
+}
 
 // Modern reports whether the session speaks revision 2026-07-28.
 func (s *Session) Modern() bool { return s.modern }

@@ -93,7 +93,9 @@ func (u *Upstream) Await(ctx context.Context) (*State, error) {
 	if !state.unsure && u.spec.GetCommand() == nil {
 		u.Doubt()
 	}
-	for state = u.Peek(); state.unsure; state = u.Peek() {
+	// One new listing is enough, or an upstream that keeps announcing changes would starve its calls.
+	stale := state.Catalog
+	for state = u.Peek(); state.unsure && (state.Catalog == stale || state.Session == nil); state = u.Peek() {
 		select {
 		case <-state.Replaced:
 		case <-u.life.Done():
@@ -218,7 +220,7 @@ func (u *Upstream) list(ctx context.Context, session *Session) error {
 	for _, tool := range tools {
 		catalog.ByName[tool.Name] = tool
 	}
-	u.publish(func(s *State) { s.Session, s.Err, s.Catalog, s.unsure = session, nil, catalog, false })
+	u.publish(func(s *State) { s.Session, s.Err, s.Catalog, s.unsure = session, nil, catalog, len(u.wake) > 0 })
 	return nil
 }
 

@@ -33,12 +33,14 @@ func (l *loader) upstream(upstream *beaverv1.Upstream) backendMaker {
 		return func(tool *beaverv1.Tool, maxReply int64) (call.Backend, error) {
 			return postgres.NewQuery(db, tool, maxReply)
 		}
+	case *beaverv1.Upstream_Mcp:
+		return l.loadProxy(kind.Mcp)
 	}
 	return nil
 }
 
 func (l *loader) backend(tool *beaverv1.Tool) (call.Backend, error) {
-	maker := l.upstreams[cmp.Or(tool.GetHttp().GetUpstream(), tool.GetSql().GetUpstream())]
+	maker := l.upstreams[cmp.Or(tool.GetHttp().GetUpstream(), tool.GetSql().GetUpstream(), tool.GetMcp().GetUpstream())]
 	if maker == nil {
 		return nil, errors.New("it has no action, or no upstream for it")
 	}

@@ -12,7 +12,11 @@ import (
 
 // Call runs a tool under the time limit, and logs how it ended. Whatever goes
 // wrong, a panic included, comes back as a result, which must be released.
-func (s *Server) Call(ctx context.Context, request *Request) (result *call.Result) {
+func (s *Server) Call(ctx context.Context, request *Request) *call.Result {
+	return s.invoke(ctx, s.tools[request.Tool], request)
+}
+
+func (s *Server) invoke(ctx context.Context, tool *Tool, request *Request) (result *call.Result) {
 	start := time.Now()
 	if timeout := s.runtime.CallTimeout; timeout > 0 {
 		var cancel context.CancelFunc
@@ -30,7 +34,7 @@ func (s *Server) Call(ctx context.Context, request *Request) (result *call.Resul
 		s.report(ctx, Event{Server: s, Tool: request.Tool[:min(len(request.Tool), maxLoggedName)], Caller: request.Caller, Start: start, Duration: time.Since(start), Result: result}, err)
 	}()
 
-	if tool := s.tools[request.Tool]; tool != nil {
+	if tool != nil {
 		result, err = tool.run(ctx, request)
 	} else {
 		err = call.Failf(call.BadArguments, "this server has no tool named %.100q", request.Tool)

@@ -35,6 +35,9 @@ func (l *loader) info() *call.Result {
 		Status: "ok", Server: l.Name, Spec: ir.Stem(l.Spec), Mode: "spec",
 		ToolCount: len(l.Policy.GetTools()), Tools: l.ToolNames(), PromptCount: len(l.Policy.GetPrompts()),
 	}
+	if l.Proxies != nil {
+		info.Mode = "upstream"
+	}
 	for _, resource := range l.Policy.GetResources() {
 		if resource.GetApp() == nil {
 			info.ResourceCount++

@@ -12,6 +12,7 @@ import (
 type pool struct {
 	mu      sync.Mutex
 	entries map[poolKey]*poolEntry
+	closing sync.WaitGroup
 }
 
 // poolKey names state by its owner and its whole definition.
@@ -48,13 +49,27 @@ func (p *pool) release(keys []poolKey) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, key := range keys {
-		entry := p.entries[key]
-		if entry.users--; entry.users > 0 {
-			continue
-		}
-		delete(p.entries, key)
-		if closer, ok := entry.value.(io.Closer); ok {
-			go closer.Close() // Closing may wait on a network, and a call is waiting on this.
+		if entry := p.entries[key]; entry != nil {
+			if entry.users--; entry.users == 0 {
+				p.discard(key)
+			}
 		}
 	}
+}
+
+// discard does not wait, since closing may take a while and a call may be waiting on it.
+func (p *pool) discard(key poolKey) {
+	if closer, ok := p.entries[key].value.(io.Closer); ok {
+		p.closing.Go(func() { _ = closer.Close() }) // Nothing uses it any more.
+	}
+	delete(p.entries, key)
+}
+
+func (p *pool) close() {
+	p.mu.Lock()
+	for key := range p.entries {
+		p.discard(key)
+	}
+	p.mu.Unlock()
+	p.closing.Wait()
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/engine/backend/rest"
 	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
 	"github.com/mcp-beaver/mcp-beaver/engine/control"
+	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
 	"github.com/mcp-beaver/mcp-beaver/engine/oauth"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
@@ -38,6 +39,8 @@ type Options struct {
 	MaxBytesInFlight int64
 	// Fleet is nil for a process that stands alone.
 	Fleet Fleet
+	// Commands is nil unless a policy may start programs.
+	Commands *mcpclient.Commands
 	// Observe, when set, is told of every call as it ends, and must not block.
 	Observe func(Event)
 }
@@ -79,5 +82,8 @@ func NewRuntime(o Options) *Runtime {
 	return r
 }
 
-// Close drops idle upstream connections.
-func (r *Runtime) Close() { r.transport.CloseIdleConnections() }
+// Close drops every upstream connection, and returns once every command has ended.
+func (r *Runtime) Close() {
+	r.shared.close()
+	r.transport.CloseIdleConnections()
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/backend/proxy"
 	"github.com/mcp-beaver/mcp-beaver/engine/control"
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	"github.com/mcp-beaver/mcp-beaver/engine/oauth"
@@ -28,12 +29,14 @@ type Definition struct {
 // Server is a policy with all of its preparation done. It never changes.
 type Server struct {
 	Definition
+	// Proxies has an entry for each upstream that is an MCP server.
+	Proxies []*proxy.Allowlist
 
-	runtime   *Runtime
-	tools     map[string]*Tool
-	providers secret.Providers
-	holders   atomic.Int64
-	leases    []poolKey
+	runtime        *Runtime
+	tools, methods map[string]*Tool
+	providers      secret.Providers
+	holders        atomic.Int64
+	leases         []poolKey
 }
 
 // loader holds what a server's tools are made from.
@@ -52,7 +55,7 @@ func (r *Runtime) Load(d Definition) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Definition: d, runtime: r, tools: make(map[string]*Tool, len(policy.GetTools()))}
+	s := &Server{Definition: d, runtime: r, tools: make(map[string]*Tool, len(policy.GetTools())), methods: map[string]*Tool{}}
 	s.holders.Store(1)
 	if r.Fleet != nil {
 		s.providers.Vault = func(name string) (string, error) { return r.Fleet.Secret(d.Name, name) }
@@ -135,6 +138,7 @@ func (l *loader) loadTool(definition *beaverv1.Tool) (t *Tool, err error) {
 	if t.backend, err = l.backend(definition); err != nil {
 		return nil, err
 	}
+	t.proxied, _ = t.backend.(*proxy.Tool)
 	if t.shaper, err = shape.Compile(definition); err != nil {
 		return nil, err
 	}

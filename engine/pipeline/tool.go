@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/backend/proxy"
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/control"
 	"github.com/mcp-beaver/mcp-beaver/engine/schema"
@@ -19,7 +20,8 @@ type Request struct {
 	Header    http.Header
 	// Caller identifies who authenticated, or is empty.
 	Caller string
-	Answer control.Answer
+	Client call.Client
+	Answer call.Answer
 }
 
 // Tool is one tool of a Server. A control that its policy does not use is nil.
@@ -33,6 +35,8 @@ type Tool struct {
 	fixed   *call.Result
 	backend call.Backend
 	shaper  *shape.Shaper
+	// proxied is the backend again, when the tool's schema is its upstream's.
+	proxied *proxy.Tool
 
 	confirmation *control.Confirmation
 	cache        *control.Cache
@@ -45,37 +49,60 @@ func (t *Tool) run(ctx context.Context, request *Request) (*call.Result, error) 
 	if t.fixed != nil && t.fixed.Failure != nil {
 		return t.fixed, nil
 	}
-	arguments, err := t.input.Arguments(request.Arguments)
+	c, shown, err := t.check(ctx, request)
 	if err != nil || t.fixed != nil {
 		return t.fixed, err
 	}
-	if err := control.RejectEmpty(t.controls.GetNonEmptyArguments(), arguments); err != nil {
-		return nil, err
-	}
-	if err := control.Restrictions(t.controls.GetRestrictions()).Check(arguments); err != nil {
-		return nil, err
-	}
-	c := &call.Call{Arguments: arguments}
-	if c.Forwarded, err = control.Forward(t.controls.GetForwardedHeaders(), request.Header); err != nil {
-		return nil, err
-	}
-	if err := control.Pin(ctx, t.controls.GetPins(), t.server.providers, c); err != nil {
-		return nil, err
-	}
 	exchange, err := t.backend.Plan(c)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if t.confirmation != nil {
-		question, err := t.confirmation.Check(ctx, request.Caller, control.DigestOf(c), arguments, request.Answer)
-		if question != nil || err != nil {
-			return &call.Result{Question: question}, err
-		}
-	}
-	if t.cache != nil {
+	case t.confirmation != nil:
+		return t.confirm(ctx, c, shown, exchange)
+	case t.cache != nil:
 		return t.cache.Get(ctx, control.DigestOf(c), func() (*call.Result, error) { return t.perform(ctx, c, exchange) })
 	}
 	return t.perform(ctx, c, exchange)
+}
+
+// check holds a request to the tool's rules. shown are its arguments without the pinned ones.
+func (t *Tool) check(ctx context.Context, request *Request) (c *call.Call, shown call.Arguments, err error) {
+	input, restrictions := t.input, control.Restrictions(t.controls.GetRestrictions())
+	var contract *proxy.Contract
+	if t.proxied != nil {
+		if contract, err = t.proxied.Contract(ctx); err != nil {
+			return nil, nil, err
+		}
+		input = contract.Input
+	}
+	if shown, err = input.Arguments(request.Arguments); err != nil {
+		return nil, nil, err
+	}
+	if err := control.RejectEmpty(t.controls.GetNonEmptyArguments(), shown); err != nil {
+		return nil, nil, err
+	}
+	c = &call.Call{Caller: request.Caller, Client: request.Client, Answer: request.Answer, Arguments: shown}
+	if c.Forwarded, err = control.Forward(t.controls.GetForwardedHeaders(), request.Header); err != nil {
+		return nil, nil, err
+	}
+	if err := control.Pin(ctx, t.controls.GetPins(), t.server.providers, c); err != nil {
+		return nil, nil, err
+	}
+	if contract != nil {
+		restrictions = contract.Restrictions(c.Arguments)
+	}
+	return c, shown, restrictions.Check(c.Arguments)
+}
+
+func (t *Tool) confirm(ctx context.Context, c *call.Call, shown call.Arguments, exchange call.Exchange) (*call.Result, error) {
+	if question, err := t.confirmation.Check(ctx, c, shown); question != nil || err != nil {
+		return &call.Result{Question: question}, err
+	}
+	result, err := t.perform(ctx, c, exchange)
+	if err == nil && result.Question != nil {
+		t.confirmation.Carry(c, result.Question)
+	}
+	return result, err
 }
 
 // perform is the part of the pipeline that reaches the upstream.
@@ -98,8 +125,10 @@ func (t *Tool) perform(ctx context.Context, c *call.Call, exchange call.Exchange
 	if err != nil {
 		return nil, err
 	}
-	if result, err = t.shaper.Result(ctx, c, reply); err != nil {
-		return nil, err
+	if result = reply.Result; result == nil {
+		if result, err = t.shaper.Result(ctx, c, reply); err != nil {
+			return nil, err
+		}
 	}
 	result.Claim = claim
 	return result, nil

@@ -19,6 +19,9 @@ func OneLine(value []byte) []byte {
 	return compact
 }
 
+// IsValid reports whether most JSON readers would take the value.
+func IsValid(value []byte) bool { return jsontext.Value(value).IsValid(Lenient...) }
+
 // Mend replaces bad bytes and halves of surrogate pairs, if nothing else is wrong with the value.
 func Mend(value []byte) ([]byte, bool) {
 	mended, err := jsontext.AppendFormat(nil, value, Lenient...)

@@ -30,7 +30,7 @@ type Handler struct {
 
 	sessions  registry[*session]
 	running   registry[context.CancelFunc]
-	questions registry[chan bool]
+	questions registry[chan []byte]
 
 	draining chan struct{}
 	drain    sync.Once
@@ -51,10 +51,13 @@ type peer struct {
 	header   http.Header
 	// stream carries whatever is sent before the response.
 	stream *wire.Stream
-	modern bool
+	// streams is set when the client has said that it can read one.
+	streams bool
+	modern  bool
 	// session is empty unless the transport has one.
 	session string
-	elicits bool
+	// capabilities is the JSON object that the client declared, if that is known.
+	capabilities []byte
 }
 
 // dispatch acts on a message. It returns nil when there is nothing to answer.
@@ -82,11 +85,14 @@ func (h *Handler) dispatch(ctx context.Context, p *peer, m *message) (answer *re
 
 func (h *Handler) answer(ctx context.Context, p *peer, m *message) response {
 	e, in := p.endpoint, &m.Params
+	if m.Method != "tools/call" && e.Relays(m.Method) {
+		return h.relayed(ctx, p, m)
+	}
 	switch m.Method {
 	case "tools/call":
 		return h.callTool(ctx, p, in)
 	case "tools/list":
-		return list(e.tools, in)
+		return e.toolList(ctx, in)
 	case "resources/list":
 		return list(e.resources, in)
 	case "resources/templates/list":
@@ -105,8 +111,10 @@ func (h *Handler) answer(ctx context.Context, p *peer, m *message) response {
 		return h.listen(ctx, p, m)
 	case !p.modern && m.Method == "initialize":
 		return e.initialize(in.ProtocolVersion)
-	case !p.modern && m.Method == "ping":
+	case !p.modern && m.Method == "ping", !p.modern && m.Method == "logging/setLevel" && e.Proxies != nil:
 		return response{}
+	case !p.modern && (m.Method == "resources/subscribe" || m.Method == "resources/unsubscribe") && e.Relays("resources/read"):
+		return subscribe(p, in.URI)
 	}
 	return failure(codeMethodNotFound, "there is no method %.100q", m.Method)
 }

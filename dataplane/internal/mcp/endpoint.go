@@ -1,11 +1,14 @@
 package mcp
 
 import (
+	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/goccy/go-json/jsontext"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
@@ -17,6 +20,8 @@ const preamble = "An operator has approved exactly these tools, and anything els
 // that does not depend on the request already encoded.
 type Endpoint struct {
 	*pipeline.Server
+	// UploadBytes is the largest upload that a tool declares. Limits on bodies rise by it.
+	UploadBytes int64
 
 	serverInfo   implementation
 	serverMeta   members
@@ -27,6 +32,9 @@ type Endpoint struct {
 	contents                  map[string]members
 	promptsByName             map[string]*beaverv1.Prompt
 	hasApps                   bool
+	// ownTools are those that no upstream defines, and merged is the latest list of all.
+	ownTools call.Arguments
+	merged   atomic.Pointer[mergedTools]
 
 	// superseded closes once successor is final.
 	superseded chan struct{}
@@ -92,10 +100,12 @@ func (e *Endpoint) Supersede(next *Endpoint) {
 }
 
 type serverCapabilities struct {
-	Tools      *listCapability `json:"tools"`
-	Prompts    *listCapability `json:"prompts,omitzero"`
-	Resources  *listCapability `json:"resources,omitzero"`
-	Extensions jsontext.Value  `json:"extensions,omitzero"`
+	Tools       *listCapability `json:"tools"`
+	Prompts     *listCapability `json:"prompts,omitzero"`
+	Resources   *listCapability `json:"resources,omitzero"`
+	Logging     *struct{}       `json:"logging,omitzero"`
+	Completions *struct{}       `json:"completions,omitzero"`
+	Extensions  jsontext.Value  `json:"extensions,omitzero"`
 }
 
 type listCapability struct {
@@ -105,13 +115,19 @@ type listCapability struct {
 func (e *Endpoint) capabilities() serverCapabilities {
 	offered := &listCapability{ListChanged: true}
 	c := serverCapabilities{Tools: offered}
-	if len(e.promptsByName) > 0 {
+	if len(e.promptsByName) > 0 || e.Relays("prompts/get") {
 		c.Prompts = offered
 	}
-	if len(e.contents) > 0 {
+	if len(e.contents) > 0 || e.Relays("resources/read") {
 		c.Resources = offered
 	}
-	if e.hasApps {
+	if e.Proxies != nil {
+		c.Logging = new(struct{})
+	}
+	if e.Relays("completion/complete") {
+		c.Completions = new(struct{})
+	}
+	if e.hasApps || e.Relays("resources/read") {
 		c.Extensions = jsontext.Value(`{"io.modelcontextprotocol/ui":{}}`)
 	}
 	return c
@@ -128,4 +144,22 @@ func (e *Endpoint) latest() *Endpoint {
 		}
 	}
 	return nil
+}
+
+// Call runs a tool.
+func (e *Endpoint) Call(ctx context.Context, request *pipeline.Request) *call.Result {
+	return e.run(ctx, (*pipeline.Server).Call, request)
+}
+
+// run keeps a revision's connections open for one round of a call. If they have
+// been given up since the request was routed, the newest revision takes it.
+func (e *Endpoint) run(ctx context.Context, enter entry, request *pipeline.Request) *call.Result {
+	for e != nil && !e.Hold() {
+		e = e.latest()
+	}
+	if e == nil {
+		return &call.Result{Failure: call.Failf(call.Unavailable, "the server has been removed, and the call was not run")}
+	}
+	defer e.Release()
+	return enter(e.Server, ctx, request)
 }

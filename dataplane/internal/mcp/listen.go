@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/goccy/go-json/jsontext"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/wire"
 )
@@ -38,32 +39,42 @@ func (h *Handler) listen(ctx context.Context, p *peer, m *message) response {
 	if wanted == nil {
 		return failure(codeInvalidParams, "subscriptions/listen needs the notifications to listen for")
 	}
-	if notify(p.stream, "subscriptions/acknowledged", subscriptionParams{meta, wanted}) == nil {
-		h.watch(ctx, p, *wanted, meta)
-	}
+	h.watch(ctx, p, *wanted, meta, func() error {
+		return notify(p.stream, "subscriptions/acknowledged", subscriptionParams{meta, wanted})
+	})
 	return response{meta: bytes.Join([][]byte{p.endpoint.serverMeta, membersOf(meta)}, []byte(","))}
 }
 
-// watch keeps a stream open, and tells it when a new revision changes a list. It
-// returns when the client leaves, the server is removed or the worker drains.
-func (h *Handler) watch(ctx context.Context, p *peer, wanted subscription, meta subscriptionMeta) {
+// watch keeps a stream open, and tells it when a list changes. It calls open once
+// no change can be missed, and returns when the client leaves, the server is removed
+// or the worker drains.
+func (h *Handler) watch(ctx context.Context, p *peer, wanted subscription, meta subscriptionMeta, open func() error) {
 	keepAlive := time.NewTicker(wire.KeepAlive)
 	defer keepAlive.Stop()
-	var err error
-	for current := p.endpoint; err == nil; {
+	upstreamChanges, stop := p.endpoint.watchUpstreams(ctx)
+	defer func() { stop() }()
+	err := open()
+	tell := func(list string) {
+		if list == "tools" && wanted.Tools || list == "prompts" && wanted.Prompts || list == "resources" && wanted.Resources {
+			err = notify(p.stream, list+"/list_changed", subscriptionParams{Meta: meta})
+		}
+	}
+	for err == nil {
 		select {
 		case <-keepAlive.C:
 			err = p.stream.Ping()
-		case <-current.superseded:
-			next := current.successor
-			if next == nil {
+		case list := <-upstreamChanges:
+			tell(list)
+		case <-p.endpoint.superseded:
+			before, after := p.endpoint, p.endpoint.successor
+			if stop(); after == nil {
 				return
 			}
-			for _, list := range changedLists(current, next, wanted) {
-				err = notify(p.stream, list+"/list_changed", subscriptionParams{Meta: meta})
+			p.endpoint = after // Holding on to the first revision would keep every later one in memory.
+			upstreamChanges, stop = after.watchUpstreams(ctx)
+			for _, list := range changedLists(before, after) {
+				tell(list)
 			}
-			// Holding on to the first revision would keep every later one in memory.
-			current, p.endpoint = next, next
 		case <-h.draining:
 			return
 		case <-ctx.Done():
@@ -72,14 +83,29 @@ func (h *Handler) watch(ctx context.Context, p *peer, wanted subscription, meta 
 	}
 }
 
-func changedLists(before, after *Endpoint, wanted subscription) (lists []string) {
-	if wanted.Tools && !bytes.Equal(before.tools, after.tools) {
+// watchUpstreams returns a channel of the lists that change behind a proxy.
+func (e *Endpoint) watchUpstreams(ctx context.Context) (_ <-chan string, stop func()) {
+	if e.Proxies == nil {
+		return nil, func() {}
+	}
+	ctx, stop = context.WithCancel(ctx)
+	changes := make(chan string)
+	for _, allowlist := range e.Proxies {
+		allowlist.Watch(ctx, changes)
+	}
+	return changes, stop
+}
+
+func changedLists(before, after *Endpoint) (lists []string) {
+	// What a proxy lists is not known ahead, so any change of policy may have changed it.
+	unknown := (before.Proxies != nil || after.Proxies != nil) && !proto.Equal(before.Policy, after.Policy)
+	if unknown || !bytes.Equal(before.tools, after.tools) {
 		lists = append(lists, "tools")
 	}
-	if wanted.Prompts && !bytes.Equal(before.prompts, after.prompts) {
+	if unknown || !bytes.Equal(before.prompts, after.prompts) {
 		lists = append(lists, "prompts")
 	}
-	if wanted.Resources && !bytes.Equal(before.resources, after.resources) {
+	if unknown || !bytes.Equal(before.resources, after.resources) {
 		lists = append(lists, "resources")
 	}
 	return lists

@@ -29,30 +29,26 @@ type params struct {
 	URI       string         `json:"uri"`
 	Cursor    string         `json:"cursor"`
 
+	Ref      jsontext.Value `json:"ref"`
+	Argument jsontext.Value `json:"argument"`
+	Context  jsontext.Value `json:"context"`
+
 	RequestState   string         `json:"requestState"`
 	InputResponses jsontext.Value `json:"inputResponses"`
 
 	ProtocolVersion string         `json:"protocolVersion"`
-	Capabilities    *capabilities  `json:"capabilities"`
+	Capabilities    jsontext.Value `json:"capabilities"`
 	RequestID       jsontext.Value `json:"requestId"`
 	Notifications   *subscription  `json:"notifications"`
 }
 
 type meta struct {
-	ProtocolVersion string        `json:"io.modelcontextprotocol/protocolVersion"`
-	Capabilities    *capabilities `json:"io.modelcontextprotocol/clientCapabilities"`
-}
-
-type capabilities struct {
-	Elicitation *struct {
-		Form *struct{} `json:"form"`
-		URL  *struct{} `json:"url"`
-	} `json:"elicitation"`
-}
-
-// elicitsForms reads an elicitation capability with no mode as form mode.
-func (c *capabilities) elicitsForms() bool {
-	return c != nil && c.Elicitation != nil && (c.Elicitation.Form != nil || c.Elicitation.URL == nil)
+	ProtocolVersion string         `json:"io.modelcontextprotocol/protocolVersion"`
+	Capabilities    jsontext.Value `json:"io.modelcontextprotocol/clientCapabilities"`
+	LogLevel        string         `json:"io.modelcontextprotocol/logLevel"`
+	ProgressToken   jsontext.Value `json:"progressToken"`
+	Traceparent     string         `json:"traceparent"`
+	Tracestate      string         `json:"tracestate"`
 }
 
 func (m *message) isRequest() bool  { return m.Method != "" && m.ID != nil }
@@ -112,6 +108,7 @@ const (
 	codeInternal           = -32603
 	codeLegacyNoResource   = -32002
 	codeHeaderMismatch     = -32020
+	codeMissingCapability  = -32021
 	codeUnsupportedVersion = -32022
 )
 

@@ -13,7 +13,7 @@ func (p *peer) negotiate(headerVersion string, m *message) *rpcError {
 	if meta.ProtocolVersion == "" && (headerVersion == "" || slices.Contains(legacyVersions, headerVersion)) {
 		return nil
 	}
-	p.modern, p.session, p.elicits = true, "", meta.Capabilities.elicitsForms()
+	p.modern, p.session, p.capabilities = true, "", meta.Capabilities
 	switch {
 	case meta.ProtocolVersion != "" && meta.ProtocolVersion != headerVersion:
 		return mismatch("MCP-Protocol-Version")
@@ -21,7 +21,7 @@ func (p *peer) negotiate(headerVersion string, m *message) *rpcError {
 		return unsupported(headerVersion)
 	case !m.isRequest():
 		return nil
-	case meta.ProtocolVersion == "" || meta.Capabilities == nil:
+	case meta.ProtocolVersion == "" || meta.Capabilities.Kind() != '{':
 		return errorf(codeInvalidParams,
 			"params._meta needs io.modelcontextprotocol/protocolVersion and io.modelcontextprotocol/clientCapabilities")
 	case !p.mirrors("Mcp-Method", m.Method):

@@ -75,6 +75,10 @@ func readResource(p *peer, uri string) response {
 	if content, ok := p.endpoint.contents[uri]; ok {
 		return response{result: content, cacheable: true}
 	}
+	return noResource(p, uri)
+}
+
+func noResource(p *peer, uri string) response {
 	code := codeLegacyNoResource
 	if p.modern {
 		code = codeInvalidParams

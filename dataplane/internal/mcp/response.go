@@ -34,7 +34,9 @@ type response struct {
 	result members
 	// cacheable results carry the fields that say who may keep them, and for how long.
 	cacheable bool
-	tool      *call.Result
+	// volatile ones are an upstream's, which may change at any time.
+	volatile bool
+	tool     *call.Result
 	// asks marks a result that is a question.
 	asks bool
 	// meta replaces a modern result's usual _meta.
@@ -65,22 +67,28 @@ func (r *response) appendTo(dst []byte, p *peer, id []byte) []byte {
 		return append(append(append(dst, `,"error":`...), encode(r.err)...), '}')
 	}
 	dst = append(append(dst, `,"result":{`...), r.result...)
-	if r.tool != nil {
-		dst = r.tool.AppendMembers(dst)
-	}
-	if r.cacheable {
-		dst = append(rawjson.AppendComma(dst), p.endpoint.cacheFields...)
-	}
+	var meta members
 	if p.modern {
-		resultType := `"resultType":"complete","_meta":{`
-		if r.asks {
-			resultType = `"resultType":"input_required","_meta":{`
-		}
-		meta := r.meta
-		if meta == nil {
+		if meta = r.meta; meta == nil {
 			meta = p.endpoint.serverMeta
 		}
-		dst = append(append(append(rawjson.AppendComma(dst), resultType...), meta...), '}')
+	}
+	if r.tool != nil {
+		dst = r.tool.AppendMembers(dst, meta)
+	} else if meta != nil {
+		dst = append(append(append(rawjson.AppendComma(dst), `"_meta":{`...), meta...), '}')
+	}
+	switch {
+	case r.cacheable && r.volatile:
+		dst = append(rawjson.AppendComma(dst), `"ttlMs":0,"cacheScope":"private"`...)
+	case r.cacheable:
+		dst = append(rawjson.AppendComma(dst), p.endpoint.cacheFields...)
+	}
+	switch {
+	case r.asks:
+		dst = append(dst, `,"resultType":"input_required"`...)
+	case p.modern:
+		dst = append(dst, `,"resultType":"complete"`...)
 	}
 	return append(dst, "}}"...)
 }
@@ -96,5 +104,5 @@ type outgoing[Params any] struct {
 	JSONRPC string `json:"jsonrpc"`
 	ID      string `json:"id,omitzero"`
 	Method  string `json:"method"`
-	Params  Params `json:"params"`
+	Params  Params `json:"params,omitzero"`
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"sync/atomic"
 
+	"github.com/goccy/go-json/jsontext"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/wire"
@@ -18,10 +19,10 @@ const maxSessionRequests = 256
 // POSTs, each authenticated and routed like any request, and are answered here.
 type session struct {
 	// ctx ends with the stream, and takes the session's calls with it.
-	ctx      context.Context
-	stream   *wire.Stream
-	elicits  atomic.Bool
-	requests *semaphore.Weighted
+	ctx          context.Context
+	stream       *wire.Stream
+	capabilities atomic.Pointer[jsontext.Value]
+	requests     *semaphore.Weighted
 }
 
 // ServeSSE answers a request of the HTTP+SSE transport of revision 2024-11-05.
@@ -42,14 +43,14 @@ func (h *Handler) openSession(w http.ResponseWriter, r *http.Request, p *peer) {
 	s := &session{ctx: r.Context(), stream: p.stream, requests: semaphore.NewWeighted(maxSessionRequests)}
 	defer h.sessions.add(p.scope(nil), s)()
 
-	if p.stream.Event("endpoint", []byte(r.URL.EscapedPath()+"?sessionid="+p.session)) == nil {
-		h.watch(s.ctx, p, everything, subscriptionMeta{})
-	}
+	h.watch(s.ctx, p, everything, subscriptionMeta{}, func() error {
+		return p.stream.Event("endpoint", []byte(r.URL.EscapedPath()+"?sessionid="+p.session))
+	})
 	_ = s.requests.Acquire(s.ctx, maxSessionRequests) // Let running calls answer, unless the client has gone.
 }
 
 func (h *Handler) postToSession(w http.ResponseWriter, r *http.Request, p *peer) {
-	body, problem := wire.ReadJSON(w, r, h.maxBody)
+	body, problem := wire.ReadJSON(w, r, h.maxBody+p.endpoint.UploadBytes)
 	if problem != nil {
 		writeProblem(w, p, problem)
 		return
@@ -69,9 +70,12 @@ func (h *Handler) postToSession(w http.ResponseWriter, r *http.Request, p *peer)
 		return
 	}
 	if m.Method == "initialize" {
-		s.elicits.Store(m.Params.Capabilities.elicitsForms())
+		s.capabilities.Store(new(m.Params.Capabilities))
 	}
-	p.stream, p.elicits = s.stream, s.elicits.Load()
+	if declared := s.capabilities.Load(); declared != nil {
+		p.capabilities = *declared
+	}
+	p.stream, p.streams = s.stream, true
 	if !m.isRequest() {
 		h.dispatch(s.ctx, p, m) // A late answer to a question is not worth an error.
 		w.WriteHeader(http.StatusAccepted)
@@ -81,12 +85,9 @@ func (h *Handler) postToSession(w http.ResponseWriter, r *http.Request, p *peer)
 		writeProblem(w, p, &wire.Problem{Status: http.StatusServiceUnavailable, Message: "the session is closing, or has too many requests running"})
 		return
 	}
-	// Both before the 202, which frees the client to cancel and our caller to let go.
-	ctx, done := h.cancellable(s.ctx, p, m)
-	p.endpoint.Hold()
+	ctx, done := h.cancellable(s.ctx, p, m) // Before the 202, which frees the client to cancel.
 	go func() {
 		defer s.requests.Release(1)
-		defer p.endpoint.Release()
 		defer done()
 		answer := h.dispatch(ctx, p, m)
 		defer answer.release()

@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"context"
-	"crypto/rand"
 	"net/http"
 	"slices"
 	"strings"
@@ -14,36 +13,28 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 )
 
-const (
-	// maxBatch is how many messages one request of revision 2025-03-26 may hold.
-	maxBatch = 64
-
-	// elicitingSession starts the only session ids that we issue. Such an id just
-	// remembers that the client can elicit, so any worker can read it, and forging
-	// one gains nothing that a handshake would not.
-	elicitingSession = "elicit-"
-)
+// maxBatch is how many messages one request of revision 2025-03-26 may hold.
+const maxBatch = 64
 
 // ServeStreamable answers a request of the Streamable HTTP transport.
 func (h *Handler) ServeStreamable(w http.ResponseWriter, r *http.Request, e *Endpoint, caller string) {
 	p := &peer{endpoint: e, caller: caller, header: r.Header, stream: wire.NewStream(w)}
 	version := headerValue(r.Header, "Mcp-Protocol-Version")
-	if r.Method == http.MethodGet && version != modernVersion && strings.Contains(r.Header.Get("Accept"), "text/event-stream") {
-		if p.stream.Ping() == nil {
-			h.watch(r.Context(), p, everything, subscriptionMeta{})
-		}
+	p.streams = strings.Contains(headerValue(r.Header, "Accept"), "text/event-stream")
+	if r.Method == http.MethodGet && version != modernVersion && p.streams {
+		h.watch(r.Context(), p, everything, subscriptionMeta{}, p.stream.Ping)
 		return
 	}
 	if !wire.AllowMethod(w, r, http.MethodPost) {
 		return
 	}
-	body, problem := wire.ReadJSON(w, r, h.maxBody)
+	body, problem := wire.ReadJSON(w, r, h.maxBody+e.UploadBytes)
 	if problem != nil {
 		writeProblem(w, p, problem)
 		return
 	}
-	if session := headerValue(r.Header, "Mcp-Session-Id"); strings.HasPrefix(session, elicitingSession) {
-		p.session, p.elicits = session, true
+	if session := headerValue(r.Header, "Mcp-Session-Id"); strings.HasPrefix(session, sessionPrefix) {
+		p.session, p.capabilities = session, capabilitiesIn(session)
 	}
 	input := wire.Trim(body.Bytes)
 	if rawjson.Kind(input) == '[' && jsontext.Value(input).IsValid(rawjson.Lenient...) {
@@ -52,7 +43,7 @@ func (h *Handler) ServeStreamable(w http.ResponseWriter, r *http.Request, e *End
 		return
 	}
 	m, err := parse(input)
-	relayed := err == nil && m.isResponse() && h.relay.Forward(w, r, body.Bytes, rawjson.Text(m.ID))
+	relayed := err == nil && m.holder() != "" && h.relay.Forward(w, r, body.Bytes, m.holder())
 	if body.Release(); relayed {
 		return
 	}
@@ -65,9 +56,20 @@ func (h *Handler) ServeStreamable(w http.ResponseWriter, r *http.Request, e *End
 	respond(w, p, m.ID, &response{err: err})
 }
 
+// holder returns the id of the worker that is waiting for the message, if one is.
+func (m *message) holder() string {
+	if m.isResponse() {
+		return rawjson.Text(m.ID)
+	}
+	holder, _ := splitState(m.Params.RequestState)
+	return holder
+}
+
 func (h *Handler) serveMessage(ctx context.Context, w http.ResponseWriter, p *peer, m *message) {
-	if m.Method == "initialize" && !p.modern && m.Params.Capabilities.elicitsForms() {
-		w.Header().Set("Mcp-Session-Id", elicitingSession+rand.Text())
+	if m.Method == "initialize" && !p.modern {
+		if session := newSessionID(m.Params.Capabilities); session != "" {
+			w.Header().Set("Mcp-Session-Id", session)
+		}
 	}
 	ctx, done := h.cancellable(ctx, p, m)
 	defer done()
@@ -112,7 +114,7 @@ func (h *Handler) serveBatch(ctx context.Context, w http.ResponseWriter, p *peer
 		respond(w, p, nil, new(failure(codeInvalidRequest, "a batch holds 1 to %d messages", maxBatch)))
 		return
 	}
-	p.elicits = false // The reply is not a stream.
+	p.capabilities, p.streams = nil, false // The reply is not a stream.
 	separator := []byte("[")
 	for _, element := range batch {
 		m, err := parse(element)

@@ -3,10 +3,13 @@ package mcp
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/goccy/go-json/jsontext"
 
-	"github.com/mcp-beaver/mcp-beaver/engine/control"
+	"github.com/mcp-beaver/mcp-beaver/engine/backend/proxy"
+	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	"github.com/mcp-beaver/mcp-beaver/engine/schema"
@@ -45,18 +48,58 @@ type toolUI struct {
 }
 
 func (e *Endpoint) listTools() error {
-	var list struct {
-		Tools []tool `json:"tools"`
-	}
 	for _, definition := range e.Policy.GetTools() {
+		if definition.GetMcp() != nil {
+			continue
+		}
 		listed := describeTool(definition)
 		if !listed.InputSchema.IsValid() {
 			return fmt.Errorf("tool %s: its schema is not valid JSON", listed.Name)
 		}
-		list.Tools = append(list.Tools, listed)
+		e.ownTools = append(e.ownTools, call.Argument{Name: listed.Name, JSON: encode(listed)})
+		e.UploadBytes = max(e.UploadBytes, schema.DeclaredSize(definition.GetInput()))
 	}
-	e.tools = membersOf(list)
+	e.tools = joinTools(e.ownTools)
 	return nil
+}
+
+func joinTools(tools call.Arguments) members {
+	joined := members(`"tools":[`)
+	for _, tool := range tools {
+		joined = append(rawjson.AppendComma(joined), tool.JSON...)
+	}
+	return append(joined, ']')
+}
+
+// mergedTools is the tool list for one view of each upstream.
+type mergedTools struct {
+	views []*proxy.View
+	tools members
+}
+
+func (e *Endpoint) toolList(ctx context.Context, in *params) response {
+	if e.Proxies == nil {
+		return list(e.tools, in)
+	}
+	views := make([]*proxy.View, len(e.Proxies))
+	for i, allowlist := range e.Proxies {
+		var err error
+		if views[i], err = allowlist.View(ctx); err != nil {
+			// A client would keep a shorter list, and go on without these tools.
+			return failure(codeInternal, "the tools cannot be listed yet: %v", err)
+		}
+	}
+	merged := e.merged.Load()
+	if merged == nil || !slices.Equal(merged.views, views) {
+		all := slices.Clone(e.ownTools)
+		for _, view := range views {
+			all = append(all, view.Listed...)
+		}
+		slices.SortFunc(all, func(a, b call.Argument) int { return strings.Compare(a.Name, b.Name) })
+		merged = &mergedTools{views, joinTools(all)}
+		e.merged.Store(merged)
+	}
+	return list(merged.tools, in)
 }
 
 func describeTool(definition *beaverv1.Tool) tool {
@@ -79,35 +122,16 @@ func describeTool(definition *beaverv1.Tool) tool {
 	return t
 }
 
-// callTool runs the pipeline, which knows one way to ask for confirmation: it
-// returns a question, and is called again with the answer. A modern client makes
-// that second call itself. For an older one, it is made here.
 func (h *Handler) callTool(ctx context.Context, p *peer, in *params) response {
 	if in.Name == "" {
 		return failure(codeInvalidParams, "tools/call needs the name of a tool")
 	}
-	request := pipeline.Request{
-		Tool: in.Name, Arguments: in.Arguments, Header: p.header, Caller: p.caller,
-		Answer: control.Answer{CanAsk: p.elicits},
-	}
-	if p.modern && in.RequestState != "" {
-		request.Answer.State = in.RequestState
-		request.Answer.Accepted = accepts(rawjson.Member(in.InputResponses, confirmKey))
-	}
-	result := p.endpoint.Call(ctx, &request)
-	question := result.Question
-	switch {
-	case question == nil:
+	switch result := h.converse(ctx, p, in, (*pipeline.Server).Call, in.Name, in.Arguments); {
+	case result.Question != nil:
+		return h.inputRequired(result)
+	case p.modern && result.Failure != nil && result.Failure.Code == codeMissingCapability:
+		return missingCapability(result.Failure)
+	default:
 		return response{tool: result}
-	case p.modern:
-		return inputRequired(question)
 	}
-	request.Answer.State, request.Answer.Accepted = question.State, h.elicit(ctx, p, question)
-	// The policy may have changed while the person thought about it.
-	current := p.endpoint.latest()
-	if current == nil || !current.Hold() {
-		return failure(codeInternal, "the server was removed or changed while the call waited, and it was not run")
-	}
-	defer current.Release()
-	return response{tool: current.Call(ctx, &request)}
 }

@@ -1,0 +1,172 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
+	"github.com/mcp-beaver/mcp-beaver/engine/call"
+	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
+	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
+	"github.com/mcp-beaver/mcp-beaver/engine/shape"
+)
+
+// exchange is one round of a request that is passed on.
+type exchange struct {
+	upstream *Upstream
+	call     *call.Call
+	method   string
+	// name is the tool's or the prompt's, or the resource's URI.
+	name   string
+	params call.Arguments
+	// tool is nil for a request that is not a tool call.
+	tool *Tool
+}
+
+// Describe gives the request as it would go out.
+func (x *exchange) Describe() string {
+	return x.method + " " + x.call.Secrets.MaskError(string(x.params.AppendObject(nil)), 1<<20)
+}
+
+// Perform sends the request again only if the upstream says that it was not run.
+func (x *exchange) Perform(ctx context.Context, claim *buffer.Claim) (*call.Reply, error) {
+	running, err := x.begin(ctx)
+	if errors.Is(err, mcpclient.ErrNotRun) && ctx.Err() == nil {
+		running, err = x.begin(ctx)
+	}
+	var result *call.Result
+	if err == nil {
+		result, err = x.follow(ctx, claim, running)
+	}
+	if _, explained := errors.AsType[*call.Failure](err); err != nil && !explained {
+		err = call.Failf(call.UpstreamFailed, "the upstream gave no result, and may still have acted: %s", x.explain(err.Error()))
+	}
+	return &call.Reply{Result: result}, err
+}
+
+func (x *exchange) explain(words string) string {
+	return x.call.Secrets.MaskError(words, shape.MaxExplanation)
+}
+
+// begin sends the request, or the answer that it has been waiting for.
+func (x *exchange) begin(ctx context.Context) (*running, error) {
+	state, err := x.upstream.connected(ctx)
+	if err != nil {
+		return nil, err
+	}
+	client, answer := &x.call.Client, x.call.Answer
+	request := &mcpclient.Request{
+		Method: x.method, Params: x.params, Meta: client.Trace, Secrets: &x.call.Secrets,
+		Capabilities: client.Capabilities, LogLevel: client.LogLevel, Progress: client.ProgressToken != nil && client.Notify != nil,
+	}
+	if x.tool != nil {
+		if err := x.tool.admit(state, request, x.call.Arguments); err != nil {
+			return nil, err
+		}
+	}
+	r := new(running)
+	switch {
+	case state.Session.Modern():
+		request.Params = withAnswer(request.Params, answer)
+	case answer.State != "":
+		return x.resume(ctx)
+	case client.Capabilities != nil:
+		ctx = r.outlive(ctx)
+	}
+	if r.Exchange, err = state.Session.Start(ctx, request); err != nil {
+		r.release()
+		x.suspect(ctx, state.Session, err)
+		return nil, err
+	}
+	r.session = state.Session
+	return r, nil
+}
+
+func withAnswer(params call.Arguments, answer call.Answer) call.Arguments {
+	if answer.State != "" {
+		params = append(slices.Clip(params), call.Argument{Name: "requestState", JSON: rawjson.String(answer.State)})
+	}
+	if answer.Responses != nil {
+		params = append(slices.Clip(params), call.Argument{Name: "inputResponses", JSON: answer.Responses})
+	}
+	return params
+}
+
+// suspect has the upstream listed again after a failure that a restart would explain.
+func (x *exchange) suspect(ctx context.Context, session *mcpclient.Session, err error) {
+	_, answered := errors.AsType[*mcpclient.StatusError](err)
+	_, tooLarge := errors.AsType[*mcpclient.TooLargeError](err)
+	if ctx.Err() == nil && !answered && !tooLarge && x.upstream.Peek().Session == session {
+		x.upstream.Doubt()
+	}
+}
+
+// follow relays what the upstream sends, until it responds or asks something.
+func (x *exchange) follow(ctx context.Context, claim *buffer.Claim, r *running) (result *call.Result, _ error) {
+	defer func() {
+		if result == nil || result.Question == nil || !result.Question.Held {
+			r.close()
+		}
+	}()
+	for {
+		m, err := r.Next(ctx, claim)
+		switch {
+		case err != nil:
+			x.suspect(ctx, r.session, err)
+			return nil, err
+		case m.Error != nil:
+			return nil, x.refusal(m.Error)
+		case m.IsResponse():
+			return x.result(m.Result), nil
+		case m.ID == nil:
+			x.notify(m)
+			continue
+		}
+		if question := x.hold(r, m); question != nil {
+			return &call.Result{Question: question}, nil
+		}
+		if err := r.Answer(ctx, m.ID, nil); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (x *exchange) refusal(e *mcpclient.Error) error {
+	message := x.explain(e.Message)
+	if x.tool != nil {
+		message = fmt.Sprintf("the upstream refused the call (error %d): %s", e.Code, message)
+	}
+	return &call.Failure{Kind: call.UpstreamFailed, Message: message, Code: e.Code, Data: x.mask(e.Data)}
+}
+
+// mask takes the secrets out of a JSON value. One that stood outside a string
+// would leave the value broken, so that value is given up.
+func (x *exchange) mask(value []byte) []byte {
+	masked := x.call.Secrets.MaskResult(value)
+	if len(masked) > 0 && &masked[0] != &value[0] && !rawjson.IsValid(masked) {
+		return []byte("null")
+	}
+	return masked
+}
+
+var logLevels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
+
+func (x *exchange) notify(m *mcpclient.Message) {
+	client := &x.call.Client
+	if client.Notify == nil || rawjson.Kind(m.Params) != '{' {
+		return
+	}
+	switch m.Method {
+	case "notifications/progress":
+		if client.ProgressToken != nil {
+			client.Notify(m.Method, call.MembersOf(x.mask(m.Params)).With("progressToken", client.ProgressToken).AppendObject(nil))
+		}
+	case "notifications/message":
+		level := rawjson.Text(rawjson.Member(m.Params, "level"))
+		if client.LogLevel != "" && slices.Index(logLevels, level) >= slices.Index(logLevels, client.LogLevel) {
+			client.Notify(m.Method, x.mask(m.Params))
+		}
+	}
+}

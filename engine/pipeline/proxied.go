@@ -1,0 +1,40 @@
+package pipeline
+
+import (
+	"context"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/backend/proxy"
+	"github.com/mcp-beaver/mcp-beaver/engine/call"
+	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
+	"github.com/mcp-beaver/mcp-beaver/engine/schema"
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
+)
+
+func (l *loader) loadProxy(spec *beaverv1.McpUpstream) backendMaker {
+	connection := &beaverv1.McpUpstream{Transport: spec.GetTransport()}
+	// The connection keeps the providers that it was made with, so they are part of what names it.
+	identity := &beaverv1.Policy{Upstreams: []*beaverv1.Upstream{{Kind: &beaverv1.Upstream_Mcp{Mcp: connection}}}, OauthClients: l.Policy.GetOauthClients()}
+	upstream := share(l.Server, identity, func() *proxy.Upstream {
+		r := l.runtime
+		return proxy.NewUpstream(connection, mcpclient.Options{
+			Transport: r.transport, Providers: l.providers, Version: r.Version, MaxReplyBytes: r.MaxReplyBytes,
+			Log: r.Log.With("server", l.Name), Commands: r.Commands,
+		})
+	})
+	allowlist := proxy.NewAllowlist(upstream, spec)
+	l.Proxies = append(l.Proxies, allowlist)
+
+	anyParams, _ := schema.Compile(&beaverv1.Schema{Type: beaverv1.Type_TYPE_OBJECT, Undeclared: beaverv1.Undeclared_UNDECLARED_KEEP}) // It has nothing to get wrong.
+	for method, backend := range allowlist.Methods() {
+		l.methods[method] = &Tool{server: l.Server, name: method, input: anyParams, backend: backend}
+	}
+	return func(tool *beaverv1.Tool, _ int64) (call.Backend, error) { return allowlist.Allow(tool), nil }
+}
+
+// Relays reports whether the policy passes an MCP method, other than tools/call, on to an upstream.
+func (s *Server) Relays(method string) bool { return s.methods[method] != nil }
+
+// Relay is Call for such a method. The request's Tool names it, and its Arguments are its params.
+func (s *Server) Relay(ctx context.Context, request *Request) *call.Result {
+	return s.invoke(ctx, s.methods[request.Tool], request)
+}
