@@ -21,7 +21,7 @@ func rootCommand() *cobra.Command {
   mcp-beaver lint forgejo.mcp.kdl
   mcp-beaver serve forgejo.mcp.kdl`,
 	}
-	root.AddCommand(serveCommand(), lintCommand(), flattenCommand(), versionCommand())
+	root.AddCommand(serveCommand(), lintCommand(), flattenCommand(), explainCommand(), serveUpstreamCommand(), lintUpstreamCommand(), versionCommand())
 	root.AddCommand(slices.Concat(demoCommands(), initCommands(), formatCommands(), fleetCommands())...)
 	return root
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/cli"
 	"github.com/mcp-beaver/mcp-beaver/dataplane"
+	"github.com/mcp-beaver/mcp-beaver/engine/backend/proxy"
 	"github.com/mcp-beaver/mcp-beaver/engine/compile"
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
@@ -49,6 +50,8 @@ SIGHUP or POST /admin/reload compiles the file again and swaps it in.`,
 type standalone struct {
 	name, path string
 	compile    func() (*compile.Result, error)
+	// connectTimeout is how long start-up waits for an MCP upstream to appear.
+	connectTimeout time.Duration
 
 	log    *slog.Logger
 	worker *dataplane.Worker
@@ -72,17 +75,20 @@ func (s *standalone) serve(ctx context.Context, flags *workerFlags) error {
 		return err
 	}
 	defer listener.Close()
-	config.ListTTL, config.Reload = fileListTTL, s.reload
+	mode := "upstream"
+	if config.Reload = func() error { return s.reload(ctx) }; proxied(result.Policy) == nil {
+		mode, config.ListTTL = "spec", fileListTTL
+	}
 	s.log, s.worker = log.With("server", s.name), dataplane.New(config)
-	if err := s.swap(result); err != nil {
+	if err := s.swap(ctx, result, true); err != nil {
 		return err
 	}
-	s.log.Info("serving", "mode", "spec", "spec", ir.Stem(s.spec()), "addr", listener.Addr().String(),
+	s.log.Info("serving", "mode", mode, "spec", ir.Stem(s.spec()), "addr", listener.Addr().String(),
 		"tools", len(result.Policy.GetTools()), "request_timeout", flags.timeout.String())
 
 	go func() {
 		for range hangups {
-			_ = s.reload() // It has been logged.
+			_ = s.reload(ctx) // It has been logged.
 		}
 	}()
 	return s.worker.Serve(ctx, listener)
@@ -95,7 +101,10 @@ func (s *standalone) spec() string {
 	return filepath.Base(s.path)
 }
 
-func (s *standalone) swap(result *compile.Result) error {
+func (s *standalone) swap(ctx context.Context, result *compile.Result, starting bool) error {
+	if err := checkAllowlist(result.Policy); err != nil {
+		return err
+	}
 	for _, warning := range result.Warnings {
 		s.log.Warn("policy warning", "warning", warning)
 	}
@@ -103,18 +112,32 @@ func (s *standalone) swap(result *compile.Result) error {
 		Definition: pipeline.Definition{Name: s.name, Spec: s.spec(), Policy: result.Policy},
 		SpecPath:   s.path, Public: true,
 	})
-	if err == nil {
-		s.worker.Swap(dataplane.State{Servers: map[string]*dataplane.Server{s.name: server}, Root: s.name})
+	if err != nil {
+		return err
 	}
-	return err
+	var patience time.Duration
+	if starting {
+		patience = s.connectTimeout
+	}
+	drifted, err := untilConnected(ctx, patience, server.Verify)
+	// A policy can be tightened while its upstream is down.
+	if err != nil && (starting || !proxy.Passing(err)) {
+		server.Discard()
+		return err
+	}
+	for _, reason := range drifted {
+		s.log.Warn("tool changed upstream", "reason", reason)
+	}
+	s.worker.Swap(dataplane.State{Servers: map[string]*dataplane.Server{s.name: server}, Root: s.name})
+	return nil
 }
 
-func (s *standalone) reload() error {
+func (s *standalone) reload(ctx context.Context) error {
 	s.reloading.Lock()
 	defer s.reloading.Unlock()
 	result, err := s.compile()
 	if err == nil {
-		err = s.swap(result)
+		err = s.swap(ctx, result, false)
 	}
 	if err != nil {
 		s.log.Error("reload failed; the old policy goes on serving", "reason", err.Error())

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	"github.com/mcp-beaver/mcp-beaver/engine/kdl"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
@@ -15,9 +16,7 @@ var (
 	allProviders    = []string{"env", "file", "literal", "vault", "oauth2"}
 )
 
-func literal(text string) *beaverv1.Value {
-	return &beaverv1.Value{Sources: []*beaverv1.Source{{From: &beaverv1.Source_Literal{Literal: text}}}}
-}
+func literal(text string) *beaverv1.Value { return ir.Value("literal", text) }
 
 // valueIn reads a block that holds a `value`, and whatever the other steps read.
 func (c *compiler) valueIn(n *node, others ...step) (value *beaverv1.Value) {
@@ -40,7 +39,7 @@ func (c *compiler) value(n *node) *beaverv1.Value {
 	for _, entry := range n.children {
 		switch address := entry.word(`"ADDRESS"`); {
 		case slices.Contains(allProviders, entry.Name):
-			chain.Sources = append(chain.Sources, c.source(entry, entry.Name, address))
+			chain.Sources = append(chain.Sources, c.source(entry, entry.Name, address).GetSources()...)
 		case usable:
 			entry.warnf("there is no provider `%.100s`, so this source is skipped", entry.Name)
 		default:
@@ -62,24 +61,14 @@ func (c *compiler) sourceAfter(n *node, skip int, usage string, providers []stri
 		n.errorAt(n.Args[skip].Pos, "this is not a provider that `%s` can use; %s", n.Name, diagnostic.Suggest(words[skip], providers))
 		return nil
 	}
-	return &beaverv1.Value{Sources: []*beaverv1.Source{c.source(n, words[skip], words[skip+1])}}
+	return c.source(n, words[skip], words[skip+1])
 }
 
-func (c *compiler) source(n *node, provider, address string) *beaverv1.Source {
-	switch provider {
-	case "env":
-		return &beaverv1.Source{From: &beaverv1.Source_Env{Env: address}}
-	case "file":
-		return &beaverv1.Source{From: &beaverv1.Source_File{File: address}}
-	case "vault":
-		return &beaverv1.Source{From: &beaverv1.Source_Vault{Vault: address}}
-	case "oauth2":
-		if address != "" && !slices.Contains(c.clients, address) {
-			n.errorf("there is no `oauth2-client \"%s\"`; declare it beside the `wrap`, or check its name", address)
-		}
-		return &beaverv1.Source{From: &beaverv1.Source_Oauth2{Oauth2: address}}
+func (c *compiler) source(n *node, provider, address string) *beaverv1.Value {
+	if provider == "oauth2" && address != "" && !slices.Contains(c.clients, address) {
+		n.errorf("there is no `oauth2-client \"%s\"`; declare one at the top level, or check its name", address)
 	}
-	return literal(address).GetSources()[0]
+	return ir.Value(provider, address)
 }
 
 func (c *compiler) oauthClient(n *node) {

@@ -37,7 +37,7 @@ func (s *Server) invoke(ctx context.Context, tool *Tool, request *Request) (resu
 	if tool != nil {
 		result, err = tool.run(ctx, request)
 	} else {
-		err = call.Failf(call.BadArguments, "this server has no tool named %.100q", request.Tool)
+		err = noSuchTool(request)
 	}
 	return result
 }

@@ -10,6 +10,8 @@ import (
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
+var anyArguments, _ = schema.Compile(&beaverv1.Schema{Type: beaverv1.Type_TYPE_OBJECT, Undeclared: beaverv1.Undeclared_UNDECLARED_KEEP})
+
 func (l *loader) loadProxy(spec *beaverv1.McpUpstream) backendMaker {
 	connection := &beaverv1.McpUpstream{Transport: spec.GetTransport()}
 	// The connection keeps the providers that it was made with, so they are part of what names it.
@@ -24,9 +26,8 @@ func (l *loader) loadProxy(spec *beaverv1.McpUpstream) backendMaker {
 	allowlist := proxy.NewAllowlist(upstream, spec)
 	l.Proxies = append(l.Proxies, allowlist)
 
-	anyParams, _ := schema.Compile(&beaverv1.Schema{Type: beaverv1.Type_TYPE_OBJECT, Undeclared: beaverv1.Undeclared_UNDECLARED_KEEP}) // It has nothing to get wrong.
 	for method, backend := range allowlist.Methods() {
-		l.methods[method] = &Tool{server: l.Server, name: method, input: anyParams, backend: backend}
+		l.methods[method] = &Tool{server: l.Server, name: method, input: anyArguments, backend: backend}
 	}
 	return func(tool *beaverv1.Tool, _ int64) (call.Backend, error) { return allowlist.Allow(tool), nil }
 }

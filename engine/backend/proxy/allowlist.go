@@ -173,3 +173,11 @@ func (a *Allowlist) Watch(ctx context.Context, changed chan<- string) {
 		}
 	}()
 }
+
+// Offered returns the upstream's tools by name, as last listed, whether allowed or not.
+func (a *Allowlist) Offered() map[string]*mcpclient.Tool {
+	if catalog := a.upstream.Peek().Catalog; catalog != nil {
+		return catalog.ByName
+	}
+	return nil
+}

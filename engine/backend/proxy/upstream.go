@@ -54,7 +54,7 @@ func (u *Upstream) connected(ctx context.Context) (*mcpclient.State, error) {
 	if err == nil {
 		return state, nil
 	}
-	return nil, &DownError{call.Failf(call.Unavailable, "nothing was sent, because the upstream cannot be used: %v", err), err}
+	return nil, &DownError{call.Failf(call.Unavailable, "the upstream cannot be used, so no call was sent: %v", err), err}
 }
 
 // DownError is the failure of a call that found the upstream unusable.
