@@ -4,10 +4,10 @@
 BUF  := .tools/bin/buf
 LINT := .tools/bin/golangci-lint
 
-CLIENTS := cmd/e2e/clients
-PEERS   := cmd/beaver-bench/peers
+NPM   := $(patsubst %/package.json,%,$(wildcard cmd/e2e/*/package.json cmd/internal/component/*/package.json))
+PEERS := cmd/beaver-bench/peers
 
-.PHONY: build test e2e bench lint typecheck generate check-generated
+.PHONY: build test e2e soak bench lint typecheck generate check-generated
 
 build:
 	go build -o bin/ ./cmd/...
@@ -17,6 +17,10 @@ test:
 
 e2e:
 	go test -tags e2e -count=1 -timeout 15m $(TESTFLAGS) ./cmd/e2e/...
+
+# The end-to-end tests of failure, at full size.
+soak:
+	BEAVER_SOAK=1 go test -tags e2e -count=1 -timeout 30m -v -run Soak $(TESTFLAGS) ./cmd/e2e/...
 
 bench:
 	go run ./cmd/beaver-bench $(BENCHFLAGS)
@@ -29,8 +33,8 @@ lint: $(BUF) $(LINT) typecheck
 	go vet -C $(PEERS) ./...
 	cd $(PEERS) && "$(CURDIR)/$(LINT)" run
 
-typecheck: $(CLIENTS)/node_modules/.package-lock.json
-	npm --prefix $(CLIENTS) run typecheck
+typecheck: $(NPM:%=%/node_modules/.package-lock.json)
+	set -e; for folder in $(NPM); do npm --prefix $$folder run typecheck; done
 
 generate: $(BUF)
 	$(BUF) generate
@@ -47,5 +51,5 @@ $(BUF): .ci/tools/buf/go.mod
 $(LINT): .ci/tools/lint/go.mod
 	go build -modfile=$< -o $@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 
-$(CLIENTS)/node_modules/.package-lock.json: $(CLIENTS)/package.json $(CLIENTS)/package-lock.json
-	npm --prefix $(CLIENTS) ci --ignore-scripts
+%/node_modules/.package-lock.json: %/package.json %/package-lock.json
+	npm --prefix $* ci --ignore-scripts

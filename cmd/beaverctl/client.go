@@ -17,8 +17,6 @@ const completionTimeout = 2 * time.Second
 type client struct {
 	target control.Target
 	json   bool
-	// exitStatus is for a command that succeeds with something other than 0.
-	exitStatus int
 }
 
 // session is one run of a command, connected.

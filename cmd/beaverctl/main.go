@@ -2,7 +2,6 @@
 package main
 
 import (
-	"cmp"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -10,12 +9,9 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/cli"
 )
 
-func main() {
-	var c client
-	os.Exit(cmp.Or(cli.Main(c.rootCommand()), c.exitStatus))
-}
+func main() { os.Exit(cli.Main(rootCommand())) }
 
-func (c *client) rootCommand() *cobra.Command {
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:     "beaverctl",
 		Short:   "Change and show what a Beaver fleet serves",
@@ -24,6 +20,7 @@ func (c *client) rootCommand() *cobra.Command {
   beaverctl token create laptop --subject server:forgejo
   beaverctl ls --control control.example.com:4748 --ca-file ca.pem --token-file admin.token`,
 	}
+	var c client
 	c.target.Register(root.PersistentFlags())
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print the control plane's answer as JSON")
 	root.AddCommand(

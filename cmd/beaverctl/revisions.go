@@ -73,13 +73,14 @@ It exits 0 if nothing widens, 2 if something does, and 1 on an error.`,
 			if err != nil {
 				return err
 			}
-			if compared.GetDiff().GetWidens() {
-				c.exitStatus = 2
-			}
-			return s.show(compared, func() {
+			err = s.show(compared, func() {
 				s.lines(compared.GetDiff().GetText())
 				s.linef("from revision %d, revision %d %s", compared.GetFrom(), compared.GetTo(), cmp.Or(widensText(compared.GetDiff()), "widens nothing"))
 			})
+			if err == nil && compared.GetDiff().GetWidens() {
+				return cli.Exit(2)
+			}
+			return err
 		}),
 	}
 }

@@ -28,6 +28,8 @@ type target struct {
 	URL   string `json:"url"`
 	Token string `json:"token"`
 	SSE   bool   `json:"sse"`
+	// SignedIn has a TypeScript client use the tokens of its last sign-in.
+	SignedIn bool `json:"signedIn"`
 }
 
 // A session is a real MCP client's connection, whichever language the client is in.

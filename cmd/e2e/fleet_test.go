@@ -10,24 +10,28 @@ import (
 	"strings"
 	"testing"
 
+	"google.golang.org/grpc"
+
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/component"
+	"github.com/mcp-beaver/mcp-beaver/cmd/internal/control"
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
-// Retries are off, so that the balancer cannot hide a worker's failure.
+// All else is as nginx has it by default. So it buffers replies, and tries another
+// worker only for a POST that it could not send: it cannot hide a worker's failure.
+// Under /pooled/ it keeps its connections to workers open.
 const balancerDirectives = `
-	upstream workers { server %s; server %s; }
+	upstream workers { %[1]s }
+	upstream pooled { %[1]s keepalive 8; }
 	server {
-		listen %s;
-		location / {
-			proxy_pass http://workers;
-			proxy_http_version 1.1;
-			proxy_set_header Host $http_host;
-			proxy_next_upstream off;
-			proxy_buffering off;
-		}
+		listen %[2]s;
+		proxy_http_version 1.1;
+		proxy_set_header Host $http_host;
+		location / { proxy_pass http://workers; }
+		location /pooled/ { proxy_pass http://pooled/; proxy_set_header Connection ""; }
 	}`
 
-// A fleet is a control plane, and two workers behind round-robin nginx.
+// A fleet is a control plane, and workers behind round-robin nginx.
 type fleet struct {
 	data               string
 	grpcAddr, httpAddr string
@@ -44,11 +48,20 @@ type worker struct {
 
 func startFleet(t *testing.T, workerEnv ...string) *fleet {
 	t.Helper()
+	return startFleetOf(t, 2, workerEnv...)
+}
+
+func startFleetOf(t *testing.T, workers int, workerEnv ...string) *fleet {
+	t.Helper()
 	f := &fleet{data: t.TempDir(), grpcAddr: freeAddr(t), httpAddr: freeAddr(t), balancer: freeAddr(t), workerEnv: workerEnv}
 	f.startControl(t)
-	f.workers = []worker{f.startWorker(t), f.startWorker(t)}
+	var servers strings.Builder
+	for i := range workers {
+		f.workers = append(f.workers, f.startWorker(t))
+		fmt.Fprintf(&servers, "server %s fail_timeout=1s; ", f.workers[i].addr)
+	}
 
-	directives := fmt.Sprintf(balancerDirectives, f.workers[0].addr, f.workers[1].addr, f.balancer)
+	directives := fmt.Sprintf(balancerDirectives, &servers, f.balancer)
 	nginx, err := component.StartNginx(t.Context(), t.TempDir(), f.balancer, directives)
 	if err != nil {
 		t.Fatal(err)
@@ -66,8 +79,12 @@ func (f *fleet) startControl(t *testing.T) {
 
 func (f *fleet) startWorker(t *testing.T) worker {
 	t.Helper()
-	addr := freeAddr(t)
-	cmd := component.Beaver.Command(t.Context(), "worker",
+	return f.startWorkerAt(t, freeAddr(t))
+}
+
+func (f *fleet) startWorkerAt(t *testing.T, addr string) worker {
+	t.Helper()
+	cmd := component.Beaver.Command(t.Context(), "worker", "--public-url", "http://"+f.balancer,
 		"--control", f.grpcAddr, "--token-file", filepath.Join(f.data, "worker.token"), "--http", addr)
 	cmd.Env = append(cmd.Env, f.workerEnv...)
 	return worker{start(t, "worker "+addr, cmd, component.Answers("http://"+addr+"/readyz")), addr}
@@ -89,6 +106,26 @@ func (f *fleet) grpcurl(t *testing.T, args ...string) *exec.Cmd {
 	}
 	flags := []string{"-plaintext", "-H", "Authorization: Bearer " + strings.TrimSpace(string(token))}
 	return component.Grpcurl.Command(t.Context(), append(flags, args...)...)
+}
+
+// adminClient is quicker than beaverctl, for tests that make many changes.
+func (f *fleet) adminClient(t *testing.T) beaverv1.AdminServiceClient {
+	t.Helper()
+	return beaverv1.NewAdminServiceClient(f.dial(t, f.adminTokenFile()))
+}
+
+func (f *fleet) dial(t *testing.T, tokenFile string) *grpc.ClientConn {
+	t.Helper()
+	conn, err := control.Target{Address: f.grpcAddr, TokenFile: tokenFile}.Dial("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = conn.Close() })
+	return conn
+}
+
+func pushOf(name, guardfile string) *beaverv1.PushRequest {
+	return &beaverv1.PushRequest{Sources: &beaverv1.Sources{Entry: &beaverv1.File{Name: name + ".mcp.kdl", Content: []byte(guardfile)}}}
 }
 
 // A pushedServer is a server on a fleet, with a caller token that opens it.

@@ -28,13 +28,14 @@ func pushExample(t *testing.T) (forge, *fleet, pushedServer) {
 	return forge, fleet, fleet.push(t, example, exampleServer)
 }
 
+func withInfo(granted []string) []string { return append(slices.Clone(granted), "mcp_beaver_info") }
+
 // wantTools asks each worker itself, once, which granted tools it offers.
 func wantTools(t *testing.T, server pushedServer, workers []worker, want []string) {
 	t.Helper()
 	for _, w := range workers {
 		offered := toolNames(t, goLegacy.connect(t, server.at(w.addr)))
-		offered = slices.DeleteFunc(offered, func(name string) bool { return name == "mcp_beaver_info" })
-		if !slices.Equal(offered, want) {
+		if !slices.Equal(offered, withInfo(want)) {
 			t.Fatalf("worker %s offers %v, want %v", w.addr, offered, want)
 		}
 	}
@@ -170,7 +171,7 @@ func TestControlPlaneCrashLosesNoCallAndNoRevision(t *testing.T) {
 	for number, tools := range map[int][]string{1: exampleTools, 2: readOnlyTools} {
 		request := fmt.Sprintf(`{"name":%q,"revision":%d}`, server.name, number)
 		got := admin[struct{ Server revision }](t, fleet, "GetServer", request).Server
-		if diff := cmp.Diff(revision{server.name, number, tools}, got); diff != "" {
+		if diff := cmp.Diff(revision{server.name, number, withInfo(tools)}, got); diff != "" {
 			t.Errorf("after the restart (-want +got):\n%s", diff)
 		}
 	}
@@ -202,7 +203,7 @@ func TestGrpcurlListsServicesAndServers(t *testing.T) {
 	}
 
 	servers := admin[struct{ Servers []revision }](t, fleet, "ListServers", "{}").Servers
-	if diff := cmp.Diff([]revision{{exampleServer, 1, exampleTools}}, servers); diff != "" {
+	if diff := cmp.Diff([]revision{{exampleServer, 1, withInfo(exampleTools)}}, servers); diff != "" {
 		t.Errorf("servers (-want +got):\n%s", diff)
 	}
 
