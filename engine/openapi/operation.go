@@ -77,7 +77,7 @@ func addSentence(text, sentence string) string {
 	if text = strings.TrimSpace(text); text == "" || sentence == "" {
 		return text + sentence
 	}
-	if !strings.ContainsAny(text[len(text)-1:], ".!?:") {
+	if unquoted := strings.TrimRight(text, `"'*_)`); unquoted == strings.TrimRight(unquoted, ".!?:") {
 		text += "."
 	}
 	return text + " " + sentence

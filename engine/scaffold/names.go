@@ -87,6 +87,11 @@ func optionsFor(document *openapi.Document, o *openapi.Operation) (options []opt
 	if last := len(nouns) - 1; last > 0 && key == "" && isAction(o, nouns[last]) {
 		verb, nouns = nouns[last], nouns[:last]
 	}
+	if o.Method == http.MethodPost && key != "" { // A POST to an item seldom creates it.
+		if verb, _, _ = strings.Cut(slug(o.Summary), "-"); !isAction(o, verb) {
+			verb = "post"
+		}
+	}
 	if len(nouns) == 0 {
 		nouns = []string{"root"}
 	}
@@ -104,6 +109,9 @@ func optionsFor(document *openapi.Document, o *openapi.Operation) (options []opt
 	}
 	if key != "" {
 		add(slices.Concat(nouns[max(len(nouns)-2, 0):], []string{"by", key})...)
+	}
+	if first := slug(parameter.FindString(o.Path)); first != "" {
+		add(slices.Concat(nouns[max(len(nouns)-2, 0):], []string{"by", first})...)
 	}
 	add(slices.Concat(scope, rest[max(len(rest)-1, 0):])...)
 	add(strings.TrimPrefix(slug(o.ID), verb+"-"))
@@ -131,10 +139,11 @@ func verbFor(method string, isCollection bool) string {
 // isAction reports whether a path's last word is what the operation does, as in POST /pulls/{id}/merge.
 func isAction(o *openapi.Operation, word string) bool {
 	const longestVerb = 12
-	if word == "search" {
-		return o.Method == http.MethodGet
+	if o.Method != http.MethodPost {
+		return o.Method == http.MethodGet && word == "search"
 	}
 	// A reading verb would mark a POST as safe to cache.
-	reads := slices.Contains([]string{"get", "view", "list"}, word)
-	return o.Method == http.MethodPost && !reads && len(word) <= longestVerb && isBareWord(word) && strings.HasPrefix(slug(o.Summary)+"-", word+"-") && !strings.Contains(word, "-")
+	reads := slices.Contains([]string{"get", "view", "list", "search"}, word)
+	first, _, _ := strings.Cut(slug(o.Summary), "-")
+	return word == first && !reads && len(word) <= longestVerb && isBareWord(word)
 }

@@ -4,12 +4,15 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
-// maxExpanded is the size past which definitions are no longer written out.
-const maxExpanded = 64 << 10
+// maxExpanded is how much of the definitions, by their encoded size, is written
+// out. Past it a reference is published as its type alone.
+const maxExpanded = 48 << 10
 
 // Publish returns a tool's input as JSON Schema that hosts accept: the root is a
 // plain object, and there is no $ref, allOf, not or list of types. So it may say
@@ -28,6 +31,7 @@ type publisher struct {
 	document
 	// unopened holds the definitions that are not being written out right now.
 	unopened map[string]*beaverv1.Schema
+	expanded int
 }
 
 // schema writes a whole schema. note is added to its description.
@@ -38,8 +42,8 @@ func (d *publisher) schema(s *beaverv1.Schema, note string) {
 		switch {
 		case definition == nil:
 			note = "Has the same form as the value that encloses it. " + note
-		case len(d.document) < maxExpanded:
-			s = definition
+		case d.expanded < maxExpanded:
+			s, d.expanded = definition, d.expanded+proto.Size(definition)
 			delete(d.unopened, name)
 			defer func() { d.unopened[name] = definition }()
 		}
