@@ -22,7 +22,7 @@ func rootCommand() *cobra.Command {
   mcp-beaver serve forgejo.mcp.kdl`,
 	}
 	root.AddCommand(serveCommand(), lintCommand(), flattenCommand(), explainCommand(), serveUpstreamCommand(), lintUpstreamCommand(), versionCommand())
-	root.AddCommand(slices.Concat(demoCommands(), initCommands(), formatCommands(), fleetCommands())...)
+	root.AddCommand(slices.Concat(demoCommands(), initCommands(), formatCommands(), registryCommands(), fleetCommands())...)
 	return root
 }
 

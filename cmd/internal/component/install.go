@@ -52,14 +52,18 @@ func Conda(name, pkg string) Program {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil
 		}
-		dir, err := installOnce(filepath.Join("conda", pkg), func(dir string) *exec.Cmd {
-			return exec.Command("micromamba", "create", "--quiet", "--yes", "--prefix", dir,
-				"--override-channels", "--channel", "conda-forge", pkg)
-		})
+		dir, err := condaInstall(pkg)
 		if err != nil {
 			return "", fmt.Errorf("%s is not on PATH, and installing it from conda-forge failed: %w", name, err)
 		}
 		return filepath.Join(dir, "bin", name), nil
+	})
+}
+
+func condaInstall(pkg string) (dir string, err error) {
+	return installOnce(filepath.Join("conda", strings.ReplaceAll(pkg, "=", "-")), func(dir string) *exec.Cmd {
+		return exec.Command("micromamba", "create", "--quiet", "--yes", "--prefix", dir,
+			"--override-channels", "--channel", "conda-forge", pkg)
 	})
 }
 

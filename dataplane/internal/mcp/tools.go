@@ -131,6 +131,9 @@ func (h *Handler) callTool(ctx context.Context, p *peer, in *params) response {
 		return h.inputRequired(result)
 	case p.modern && result.Failure != nil && result.Failure.Code == codeMissingCapability:
 		return missingCapability(result.Failure)
+	case p.modern && result.Failure != nil && result.Failure.Code != 0 && (in.RequestState != "" || in.InputResponses != nil):
+		// The client wrote the answer, so it is the one to hear that the upstream would not take it.
+		return failure(codeInvalidParams, "%s", result.Failure.Message)
 	default:
 		return response{tool: result}
 	}
