@@ -53,3 +53,5 @@ $(LINT): .ci/tools/lint/go.mod
 
 %/node_modules/.package-lock.json: %/package.json %/package-lock.json
 	npm --prefix $* ci --ignore-scripts
+
+-include deploy/targets.mk

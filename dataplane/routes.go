@@ -1,6 +1,7 @@
 package dataplane
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -103,6 +104,15 @@ func (w *Worker) route(out http.ResponseWriter, r *http.Request, state *State, a
 	}
 	caller, admitted := w.admitCaller(out, r, state, server, at)
 	if !admitted {
+		return
+	}
+	server, err := w.wake(server)
+	if errors.Is(err, errReplaced) {
+		w.route(out, r, w.state.Load(), at)
+		return
+	} else if err != nil {
+		w.config.Log.Error("a server could not be loaded", "reason", err.Error())
+		wire.WriteError(out, http.StatusInternalServerError, "the server could not be loaded; the worker's log has the cause")
 		return
 	}
 	if opensStream(r) {

@@ -81,6 +81,8 @@ type Server struct {
 	definition Definition
 	endpoint   *mcp.Endpoint
 	issuer     *signin.Issuer
+	// dormancy is set for a stand-in, which has no endpoint and no policy.
+	dormancy *dormancy
 }
 
 // Caller is the holder of a token.
@@ -144,14 +146,24 @@ func (w *Worker) Swap(next State) {
 		return
 	}
 	for name, old := range previous.Servers {
-		switch successor := next.Servers[name]; successor {
-		case old:
-			continue
-		case nil:
-			old.endpoint.Supersede(nil)
-		default:
-			old.endpoint.Supersede(successor.endpoint)
+		if successor := next.Servers[name]; successor != old {
+			w.supersede(old.retire(), successor)
 		}
-		old.endpoint.Release()
 	}
+}
+
+// supersede hands a loaded server's streams, connections and buckets to its
+// successor. Either may be nil.
+func (w *Worker) supersede(old, successor *Server) {
+	if old == nil {
+		return
+	}
+	var next *mcp.Endpoint
+	if successor != nil {
+		if woken, err := w.wake(successor); err == nil {
+			next = woken.endpoint
+		}
+	}
+	old.endpoint.Supersede(next)
+	old.endpoint.Release()
 }

@@ -87,7 +87,7 @@ func (r request) render(addr, thing, id string) []byte {
 		"Accept: application/json, text/event-stream\r\n"+
 		"Content-Type: application/json\r\n"+
 		"Mcp-Protocol-Version: 2025-06-18\r\n"+
-		"Content-Length: %d\r\n\r\n%s", r.method, fill(r.path), addr, len(body), body)
+		"%sContent-Length: %d\r\n\r\n%s", r.method, fill(r.path), addr, r.headers, len(body), body)
 }
 
 // run starts calls for the duration, at least one on each connection, and waits

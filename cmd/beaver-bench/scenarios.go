@@ -25,6 +25,7 @@ type server struct {
 // and ${ID} is a number that differs in every call.
 type request struct {
 	method, path, body string
+	headers            string // whole lines
 	check              check
 }
 

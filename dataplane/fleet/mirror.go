@@ -18,6 +18,9 @@ import (
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
+// manyServers is the size of fleet above which a server that nobody has called stays dormant.
+const manyServers = 50
+
 // mirror turns updates into the worker's state. One goroutine uses it.
 type mirror struct {
 	config Config
@@ -57,10 +60,11 @@ type prepared struct {
 func (m *mirror) apply(update *beaverv1.SyncResponse) (refused []*beaverv1.SyncRefusal) {
 	items := slices.DeleteFunc(update.GetItems(), func(item *beaverv1.SyncItem) bool { return item.GetHash() == m.held[item.GetKey()].GetHash() })
 	results := make([]prepared, len(items))
+	crowded := len(m.state.Servers)+countServers(items) > manyServers
 	var loaders errgroup.Group
 	loaders.SetLimit(runtime.GOMAXPROCS(0))
 	for i, item := range items {
-		loaders.Go(func() error { results[i] = m.prepare(item); return nil })
+		loaders.Go(func() error { results[i] = m.prepare(item, crowded); return nil })
 	}
 	_ = loaders.Wait() // Each has its own result.
 
@@ -84,7 +88,17 @@ func (m *mirror) apply(update *beaverv1.SyncResponse) (refused []*beaverv1.SyncR
 	return refused
 }
 
-func (m *mirror) prepare(item *beaverv1.SyncItem) (result prepared) {
+func countServers(items []*beaverv1.SyncItem) (count int) {
+	for _, item := range items {
+		if item.GetServer() != nil {
+			count++
+		}
+	}
+	return count
+}
+
+// prepare loads a server even if it is to be dormant, since only that shows that it can be.
+func (m *mirror) prepare(item *beaverv1.SyncItem, crowded bool) (result prepared) {
 	defer func() { // One policy must not take down every worker at once.
 		if cause := recover(); cause != nil {
 			result.err = fmt.Errorf("loading it failed: %v", cause)
@@ -110,6 +124,9 @@ func (m *mirror) prepare(item *beaverv1.SyncItem) (result prepared) {
 		Public:     admission.GetPublic() || admission.GetPublicLocally() && slices.Contains(m.config.PublicLocally, pushed.GetName()),
 		SignIn:     admission.GetSignIn(),
 	})
+	if result.err == nil && crowded && !m.state.Servers[pushed.GetName()].Awake() {
+		result.server = result.server.Dormant(pushed.GetPolicy())
+	}
 	return result
 }
 
@@ -150,7 +167,7 @@ func (m *mirror) adoptFallbacks() {
 			continue
 		}
 		standIn := &beaverv1.SyncItem{Key: key, Hash: item.GetHash(), Body: &beaverv1.SyncItem_Server{Server: proto.CloneOf(item.GetFallback())}}
-		if result := m.prepare(standIn); result.err == nil {
+		if result := m.prepare(standIn, false); result.err == nil {
 			m.hold(standIn, result.server)
 		}
 	}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"google.golang.org/grpc"
+
+	"github.com/mcp-beaver/mcp-beaver/cmd/internal/component"
+	"github.com/mcp-beaver/mcp-beaver/cmd/internal/control"
+	"github.com/mcp-beaver/mcp-beaver/controlplane/datadir"
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
+)
+
+// A deployment is a control plane in a process of its own.
+type deployment struct {
+	dir, addr string
+	process   *component.Process
+	admin     beaverv1.AdminServiceClient
+	conns     []*grpc.ClientConn
+}
+
+// inDeployment runs a benchmark on a new, empty deployment.
+func inDeployment(ctx context.Context, run func(*deployment) error) error {
+	dir, dirErr := os.MkdirTemp("", "beaver-bench")
+	defer os.RemoveAll(dir) //nolint:errcheck // A leftover temporary folder spoils no result.
+	addr, addrErr := component.FreeAddr()
+	httpAddr, err := component.FreeAddr()
+	if err := errors.Join(dirErr, addrErr, err); err != nil {
+		return err
+	}
+	d := &deployment{dir: dir, addr: addr}
+	cmd := component.Beaver.Command(ctx, "control", "--data", dir, "--grpc", addr, "--http", httpAddr)
+	if d.process, err = component.Start(ctx, cmd, filepath.Join(dir, "control.log"), component.Listens(addr)); err != nil {
+		return err
+	}
+	defer func() {
+		for _, conn := range d.conns {
+			_ = conn.Close() // The results are in.
+		}
+		d.process.Stop()
+	}()
+	conn, err := d.dial(datadir.AdminToken)
+	if err != nil {
+		return err
+	}
+	d.admin = beaverv1.NewAdminServiceClient(conn)
+	return run(d)
+}
+
+func (d *deployment) dial(tokenFile string) (*grpc.ClientConn, error) {
+	conn, err := control.Target{Address: d.addr, TokenFile: filepath.Join(d.dir, tokenFile)}.Dial("")
+	if err == nil {
+		d.conns = append(d.conns, conn)
+	}
+	return conn, err
+}
+
+func (d *deployment) push(ctx context.Context, name, guardfile string) (*beaverv1.PushResponse, error) {
+	return d.admin.Push(ctx, &beaverv1.PushRequest{Sources: &beaverv1.Sources{Entry: &beaverv1.File{Name: name + ".mcp.kdl", Content: []byte(guardfile)}}})
+}
+
+func (d *deployment) workerArgs() []string {
+	return []string{"worker", "--control", d.addr, "--token-file", filepath.Join(d.dir, datadir.WorkerToken), "--drain-delay", "0"}
+}
+
+// startWorker returns once the worker is ready.
+func (d *deployment) startWorker(ctx context.Context) (process *component.Process, addr string, err error) {
+	if addr, err = component.FreeAddr(); err != nil {
+		return nil, "", err
+	}
+	cmd := component.Beaver.Command(ctx, append(d.workerArgs(), "--http", addr)...)
+	process, err = component.Start(ctx, cmd, filepath.Join(d.dir, "worker.log"), component.Answers("http://"+addr+"/readyz"))
+	return process, addr, err
+}
