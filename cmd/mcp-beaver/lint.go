@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -39,7 +40,9 @@ func lintCommand() *cobra.Command {
 				return err
 			}
 			var listing strings.Builder
-			for _, tool := range result.Policy.GetTools() {
+			for _, tool := range slices.SortedFunc(slices.Values(result.Policy.GetTools()), func(a, b *beaverv1.Tool) int {
+				return strings.Compare(a.GetName(), b.GetName())
+			}) {
 				listing.WriteString(tool.GetName())
 				if methods {
 					listing.WriteString("\t" + methodColumn(tool))

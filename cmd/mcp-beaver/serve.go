@@ -1,8 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
+	"net"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -18,6 +21,7 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/engine/compile"
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
 // fileListTTL is how long clients may keep the lists of a server that a file defines.
@@ -36,9 +40,7 @@ SIGHUP or POST /admin/reload compiles the file again and swaps it in.`,
   mcp-beaver serve forgejo.mcp.kdl --http :8080 --request-timeout 20s`,
 		Args: cli.Args("FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			s := &standalone{name: compile.ServerName(args[0]), path: args[0]}
-			s.compile = func() (*compile.Result, error) { return compile.File(s.path, policy.Options) }
-			return s.serve(cmd.Context(), &worker)
+			return fromFile(args[0], &policy).serve(cmd.Context(), &worker)
 		},
 	}
 	policy.register(cmd)
@@ -52,11 +54,32 @@ type standalone struct {
 	compile    func() (*compile.Result, error)
 	// connectTimeout is how long start-up waits for an MCP upstream to appear.
 	connectTimeout time.Duration
+	// stdio is set to serve the process's standard streams, and not to listen.
+	stdio bool
 
 	log    *slog.Logger
 	worker *dataplane.Worker
 	// reloading keeps an older file from being swapped in after a newer one.
 	reloading sync.Mutex
+}
+
+func fromFile(path string, policy *policyFlags) *standalone {
+	return &standalone{path: path, compile: func() (*compile.Result, error) { return compile.File(path, policy.Options) }}
+}
+
+// modeOf names the kind of a policy in the log.
+func modeOf(policy *beaverv1.Policy) string {
+	for _, upstream := range policy.GetUpstreams() {
+		switch {
+		case upstream.GetMcp() != nil:
+			return "upstream"
+		case upstream.GetSsm() != nil:
+			return "ssm"
+		case upstream.GetS3() != nil:
+			return "s3"
+		}
+	}
+	return "spec"
 }
 
 func (s *standalone) serve(ctx context.Context, flags *workerFlags) error {
@@ -70,20 +93,24 @@ func (s *standalone) serve(ctx context.Context, flags *workerFlags) error {
 	}
 	log, flush := newLogger()
 	defer flush()
-	config, listener, err := flags.open(log)
+	config, listener, err := s.open(flags, log)
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
-	mode := "upstream"
-	if config.Reload = func() error { return s.reload(ctx) }; proxied(result.Policy) == nil {
-		mode, config.ListTTL = "spec", fileListTTL
+	address, mode := "stdio", modeOf(result.Policy)
+	if listener != nil {
+		address = listener.Addr().String()
+		defer listener.Close()
 	}
+	if config.Reload = func() error { return s.reload(ctx) }; mode == "spec" {
+		config.ListTTL = fileListTTL
+	}
+	s.name = cmp.Or(s.name, result.Name)
 	s.log, s.worker = log.With("server", s.name), dataplane.New(config)
 	if err := s.swap(ctx, result, true); err != nil {
 		return err
 	}
-	s.log.Info("serving", "mode", mode, "spec", ir.Stem(s.spec()), "addr", listener.Addr().String(),
+	s.log.Info("serving", "mode", mode, "spec", ir.Stem(s.spec()), "addr", address,
 		"tools", len(result.Policy.GetTools()), "request_timeout", flags.timeout.String())
 
 	go func() {
@@ -91,7 +118,20 @@ func (s *standalone) serve(ctx context.Context, flags *workerFlags) error {
 			_ = s.reload(ctx) // It has been logged.
 		}
 	}()
+	if s.stdio {
+		defer s.worker.Close()
+		return s.worker.ServeStdio(ctx, os.Stdin, os.Stdout)
+	}
 	return s.worker.Serve(ctx, listener)
+}
+
+func (s *standalone) open(flags *workerFlags, log *slog.Logger) (dataplane.Config, net.Listener, error) {
+	if s.stdio {
+		config := flags.config
+		config.Log, config.Version, config.CallTimeout = log, cli.Version, cmp.Or(flags.timeout, -1)
+		return config, nil, nil
+	}
+	return flags.open(log)
 }
 
 func (s *standalone) spec() string {
@@ -114,6 +154,14 @@ func (s *standalone) swap(ctx context.Context, result *compile.Result, starting 
 	})
 	if err != nil {
 		return err
+	}
+	unset, err := server.CheckSecrets(ctx)
+	if err != nil {
+		server.Discard()
+		return fmt.Errorf("%w; set each in the environment", err)
+	}
+	for _, name := range unset {
+		s.log.Warn("an optional secret is unset", "secret", name)
 	}
 	var patience time.Duration
 	if starting {

@@ -16,6 +16,14 @@ func (a Arguments) Evaluate(expression *beaverv1.Expression) []byte {
 		return []byte(kind.ConstantJson)
 	case *beaverv1.Expression_Object:
 		return a.object(kind.Object)
+	case *beaverv1.Expression_Array:
+		array := []byte("[")
+		for _, element := range kind.Array.GetElements() {
+			if value := a.Evaluate(element); value != nil {
+				array = append(rawjson.AppendComma(array), value...)
+			}
+		}
+		return append(array, ']')
 	case *beaverv1.Expression_Text:
 		var text strings.Builder
 		for _, part := range kind.Text.GetParts() {

@@ -29,6 +29,8 @@ type Failure struct {
 	// Code and Data are those of an upstream's JSON-RPC error.
 	Code int
 	Data []byte
+	// Setback is set when a request was tried, and did not succeed.
+	Setback *Setback
 }
 
 func (f *Failure) Error() string { return f.Message }

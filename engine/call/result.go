@@ -15,6 +15,8 @@ type Result struct {
 	// Structured is the answer: one JSON object on one line. It is kept in pieces
 	// so that a large reply is copied only once, into the response.
 	Structured [3][]byte
+	// Text, when set, stands for Structured, or for the words of a Failure.
+	Text *Text
 	// Attachment, when set, is one more content block, as JSON.
 	Attachment []byte
 	// Relayed, when set, holds the members of an upstream's own result, and stands for
@@ -31,6 +33,9 @@ type Result struct {
 func (r *Result) Size() int {
 	size := len(r.Structured[0]) + len(r.Structured[1]) + len(r.Structured[2])
 	size = 2*size + size/3 + len(r.Attachment) + 128
+	if r.Text != nil {
+		size += len(r.Text.Notice) + len(r.Text.Body)*3/2
+	}
 	for _, member := range r.Relayed {
 		size += len(member.Name) + len(member.JSON) + 4
 	}
@@ -40,9 +45,12 @@ func (r *Result) Size() int {
 // AppendMembers appends the members of an MCP CallToolResult, without braces.
 // more holds further members for its _meta.
 func (r *Result) AppendMembers(dst, more []byte) []byte {
-	if r.Relayed != nil {
+	switch {
+	case r.Relayed != nil:
 		dst = r.Relayed.AppendMembers(dst)
-	} else {
+	case r.Text != nil:
+		dst = r.appendText(dst)
+	default:
 		dst = r.appendContent(dst)
 	}
 	if r.Meta == nil && more == nil {
@@ -81,7 +89,11 @@ func (r *Result) appendContent(dst []byte) []byte {
 // Detach returns an answer that owns its memory, and releases r.
 func (r *Result) Detach() *Result {
 	defer r.Release()
-	return &Result{Structured: [3][]byte{bytes.Join(r.Structured[:], nil)}, Attachment: r.Attachment}
+	owned := &Result{Structured: [3][]byte{bytes.Join(r.Structured[:], nil)}, Attachment: r.Attachment}
+	if t := r.Text; t != nil {
+		owned.Text = &Text{Notice: t.Notice, Body: bytes.Clone(t.Body), Binary: t.Binary}
+	}
+	return owned
 }
 
 // Release must be called once the result has been written.

@@ -23,6 +23,8 @@ type Options struct {
 
 // Result is a compiled policy.
 type Result struct {
+	// Name is the server's: what the policy calls itself, or else ServerName.
+	Name   string
 	Policy *beaverv1.Policy
 	// Sources compile to the same policy anywhere. Their entry inherits nothing.
 	Sources  *beaverv1.Sources
@@ -56,7 +58,7 @@ func run(name string, from store, o Options) (*Result, error) {
 	for _, name := range slices.Sorted(maps.Keys(files.attached)) {
 		sources.Attachments = append(sources.Attachments, &beaverv1.File{Name: name, Content: files.attached[name]})
 	}
-	return &Result{Policy: output.Policy, Sources: sources, Warnings: output.Warnings, Places: output.Places}, nil
+	return &Result{Name: ServerName(name), Policy: output.Policy, Sources: sources, Warnings: output.Warnings, Places: output.Places}, nil
 }
 
 // ServerName returns the name of the server that the file at path defines.

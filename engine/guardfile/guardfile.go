@@ -59,6 +59,8 @@ type compiler struct {
 	tools   map[string]*beaverv1.Tool
 	claimed map[string]*node
 	clients []string
+	// awsResults holds each tool's output schema, in a file for SSM or S3.
+	awsResults map[*grant]string
 }
 
 // Compile compiles the named guardfile. It reads no secret and opens no connection.
@@ -94,7 +96,11 @@ func (c *compiler) compileRoot() {
 		many("oauth2-client", c.oauthClient),
 		once("wrap", c.compileWrap),
 		once("server-info", c.serverInfo),
-		then(c.defaultServerInfo),
+		then(func() {
+			if c.awsResults == nil {
+				c.defaultServerInfo()
+			}
+		}),
 		many("withhold", c.withhold),
 
 		many("pin", c.pin),
@@ -105,7 +111,12 @@ func (c *compiler) compileRoot() {
 		many("forward-header", c.forwardHeader),
 		many("ignore-undeclared-arguments", c.ignoreUndeclared),
 		many("reject-empty-argument", c.rejectEmptyArgument),
+		many("timeout", c.timeout),
+		many("retry", c.retry),
+		once("circuit-breaker", c.circuitBreaker),
 		many("extract", c.extract),
+		many("redact", c.redact),
+		many("select", c.selectPaths),
 		many("limit", c.limit),
 		many("reject-empty", c.rejectEmpty),
 		then(c.checkFailWhen),
@@ -116,6 +127,7 @@ func (c *compiler) compileRoot() {
 		many("resource", c.resource),
 		many("prompt", c.prompt),
 		many("app", c.app),
+		then(c.listAWSTools),
 	)
 }
 

@@ -130,7 +130,7 @@ func mergeSiblings(inherited, own []*node) []*node {
 		key := n.Name
 		if n.Name == "forward-header" && len(n.Args) > 0 {
 			key += " " + strings.ToLower(n.Args[0].Text)
-		} else if !slices.Contains([]string{"instructions", "server-info", "rate-limit"}, n.Name) {
+		} else if !slices.Contains([]string{"instructions", "server-info", "rate-limit", "circuit-breaker"}, n.Name) {
 			merged = append(merged, n)
 			continue
 		}

@@ -25,6 +25,14 @@ var transportHeaders = []string{
 func (c *compiler) compileWrap(n *node) {
 	n.words(1, unbounded, "NAME { ... }")
 	c.wrap, c.api, c.catalog = n, new(beaverv1.HttpUpstream), inline{c}
+	switch strings.Join(n.argumentTexts(), " ") {
+	case "ward mcp aws ssm":
+		c.compileSSM(n)
+		return
+	case "ward mcp aws s3":
+		c.compileS3(n)
+		return
+	}
 	var sentences []*sentence
 	n.read(
 		many("base-url", c.baseURL),

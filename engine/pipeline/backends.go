@@ -6,6 +6,8 @@ import (
 
 	"github.com/mcp-beaver/mcp-beaver/engine/backend/postgres"
 	"github.com/mcp-beaver/mcp-beaver/engine/backend/rest"
+	"github.com/mcp-beaver/mcp-beaver/engine/backend/s3"
+	"github.com/mcp-beaver/mcp-beaver/engine/backend/ssm"
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/shape"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
@@ -24,7 +26,7 @@ func (l *loader) loadUpstreams() {
 func (l *loader) upstream(upstream *beaverv1.Upstream) backendMaker {
 	switch kind := upstream.GetKind().(type) {
 	case *beaverv1.Upstream_Http:
-		api := rest.NewUpstream(kind.Http, l.runtime.transport, l.providers, "mcp-beaver/"+l.runtime.Version)
+		api := rest.NewUpstream(kind.Http, l.transport, l.providers, "mcp-beaver/"+l.runtime.Version)
 		return func(tool *beaverv1.Tool, maxReply int64) (call.Backend, error) {
 			return rest.NewOperation(api, tool, maxReply)
 		}
@@ -35,12 +37,19 @@ func (l *loader) upstream(upstream *beaverv1.Upstream) backendMaker {
 		}
 	case *beaverv1.Upstream_Mcp:
 		return l.loadProxy(kind.Mcp)
+	case *beaverv1.Upstream_Ssm:
+		parameter := share(l.Server, kind.Ssm, func() *ssm.Parameter { return ssm.NewParameter(kind.Ssm) })
+		return func(*beaverv1.Tool, int64) (call.Backend, error) { return parameter, nil }
+	case *beaverv1.Upstream_S3:
+		bucket := share(l.Server, kind.S3, func() *s3.Bucket { return s3.NewBucket(kind.S3) })
+		return func(tool *beaverv1.Tool, _ int64) (call.Backend, error) { return bucket.Backend(tool.GetS3()) }
 	}
 	return nil
 }
 
 func (l *loader) backend(tool *beaverv1.Tool) (call.Backend, error) {
-	maker := l.upstreams[cmp.Or(tool.GetHttp().GetUpstream(), tool.GetSql().GetUpstream(), tool.GetMcp().GetUpstream())]
+	maker := l.upstreams[cmp.Or(tool.GetHttp().GetUpstream(), tool.GetSql().GetUpstream(), tool.GetMcp().GetUpstream(),
+		tool.GetSsm().GetUpstream(), tool.GetS3().GetUpstream())]
 	if maker == nil {
 		return nil, errors.New("it has no action, or no upstream for it")
 	}

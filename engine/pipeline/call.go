@@ -8,12 +8,18 @@ import (
 	"time"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
+	"github.com/mcp-beaver/mcp-beaver/engine/shape"
 )
 
 // Call runs a tool under the time limit, and logs how it ended. Whatever goes
 // wrong, a panic included, comes back as a result, which must be released.
 func (s *Server) Call(ctx context.Context, request *Request) *call.Result {
 	return s.invoke(ctx, s.tools[request.Tool], request)
+}
+
+// Read is Call for one of the policy's readers.
+func (s *Server) Read(ctx context.Context, request *Request) *call.Result {
+	return s.invoke(ctx, s.readers[request.Tool], request)
 }
 
 func (s *Server) invoke(ctx context.Context, tool *Tool, request *Request) (result *call.Result) {
@@ -30,15 +36,22 @@ func (s *Server) invoke(ctx context.Context, tool *Tool, request *Request) (resu
 		}
 		if err != nil {
 			result = &call.Result{Failure: s.failure(ctx, err)}
+			if s.Policy.GetPersona().GetJsonErrors() {
+				result.Text = tool.jsonError(result.Failure)
+			}
 		}
 		s.report(ctx, Event{Server: s, Tool: request.Tool[:min(len(request.Tool), maxLoggedName)], Caller: request.Caller, Start: start, Duration: time.Since(start), Result: result}, err)
 	}()
 
-	if tool != nil {
-		result, err = tool.run(ctx, request)
-	} else {
-		err = noSuchTool(request)
+	var handed *Request
+	if tool, handed, err = tool.choose(request); err != nil {
+		return nil
 	}
+	if err = s.capacity.enter(); err != nil {
+		return nil
+	}
+	defer s.capacity.leave()
+	result, err = tool.run(ctx, handed)
 	return result
 }
 
@@ -55,4 +68,12 @@ func (s *Server) failure(ctx context.Context, err error) *call.Failure {
 		return failure
 	}
 	return call.Failf(call.Internal, "the call failed inside this server; its log has the cause")
+}
+
+func (t *Tool) jsonError(failure *call.Failure) *call.Text {
+	var shaper *shape.Shaper
+	if t != nil {
+		shaper = t.shaper
+	}
+	return shaper.JSONError(failure)
 }

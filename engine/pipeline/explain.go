@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
+	"github.com/mcp-beaver/mcp-beaver/engine/control"
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	"github.com/mcp-beaver/mcp-beaver/engine/secret"
@@ -17,10 +18,10 @@ import (
 // Explain takes a call through the pipeline as far as the request, and describes
 // that instead of sending it. It reads no secret, and contacts nothing.
 func (s *Server) Explain(ctx context.Context, request *Request) (string, error) {
-	tool := s.tools[request.Tool]
+	tool, request, err := s.tools[request.Tool].choose(request)
 	switch {
-	case tool == nil:
-		return "", noSuchTool(request)
+	case err != nil:
+		return "", err
 	case tool.fixed != nil:
 		result, err := tool.run(ctx, request)
 		if err == nil && result.Failure != nil {
@@ -32,6 +33,7 @@ func (s *Server) Explain(ctx context.Context, request *Request) (string, error) 
 	if err != nil {
 		return "", err
 	}
+	control.Generate(tool.controls.GetGeneratedArguments(), c)
 	exchange, err := tool.backend.Plan(c)
 	if err != nil {
 		return "", err

@@ -39,6 +39,8 @@ type Options struct {
 	MaxBytesInFlight int64
 	// Fleet is nil for a process that stands alone.
 	Fleet Fleet
+	// Env, when set, stands in for the environment wherever a policy names a variable.
+	Env func(name string) string
 	// Commands is nil unless a policy may start programs.
 	Commands *mcpclient.Commands
 	// Observe, when set, is told of every call as it ends, and must not block.

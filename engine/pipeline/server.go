@@ -1,18 +1,17 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"net/http"
 	"sync/atomic"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/backend/proxy"
 	"github.com/mcp-beaver/mcp-beaver/engine/control"
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	"github.com/mcp-beaver/mcp-beaver/engine/oauth"
-	"github.com/mcp-beaver/mcp-beaver/engine/schema"
 	"github.com/mcp-beaver/mcp-beaver/engine/secret"
-	"github.com/mcp-beaver/mcp-beaver/engine/shape"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
@@ -34,6 +33,8 @@ type Server struct {
 
 	runtime        *Runtime
 	tools, methods map[string]*Tool
+	readers        map[string]*Tool
+	capacity       *capacity
 	providers      secret.Providers
 	holders        atomic.Int64
 	leases         []poolKey
@@ -45,6 +46,8 @@ type loader struct {
 	hash      string
 	upstreams map[string]backendMaker
 	buckets   map[string]control.Bucket
+	breakers  map[string]*control.Breaker
+	transport *http.Transport
 }
 
 // Load prepares a policy, or says why this build cannot enforce it. It reads no
@@ -56,20 +59,21 @@ func (r *Runtime) Load(d Definition) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{Definition: d, runtime: r, tools: make(map[string]*Tool, len(policy.GetTools())), methods: map[string]*Tool{}}
+	s.readers, s.providers.Env = map[string]*Tool{}, r.Env
 	s.holders.Store(1)
 	if r.Fleet != nil {
 		s.providers.Vault = func(name string) (string, error) { return r.Fleet.Secret(d.Name, name) }
 	}
 
-	l := loader{Server: s, hash: ir.Hash(encoded)}
+	l := loader{Server: s, hash: ir.Hash(encoded), transport: r.transport}
+	l.loadCapacity()
 	l.loadOAuthClients()
 	l.loadUpstreams()
 	l.loadRateLimits()
-	for _, definition := range policy.GetTools() {
-		if s.tools[definition.GetName()], err = l.loadTool(definition); err != nil {
-			s.Release()
-			return nil, fmt.Errorf("tool %s: %w", definition.GetName(), err)
-		}
+	l.loadBreakers()
+	if err := cmp.Or(l.loadTools(s.tools, policy.GetTools()), l.loadTools(s.readers, policy.GetReaders())); err != nil {
+		s.Release()
+		return nil, err
 	}
 	return s, nil
 }
@@ -91,6 +95,7 @@ func (s *Server) Hold() bool {
 // Release undoes Load or Hold.
 func (s *Server) Release() {
 	if s.holders.Add(-1) == 0 {
+		s.capacity.close()
 		s.runtime.shared.release(s.leases)
 	}
 }
@@ -126,35 +131,11 @@ func (l *loader) loadRateLimits() {
 	}
 }
 
-func (l *loader) loadTool(definition *beaverv1.Tool) (t *Tool, err error) {
-	controls := definition.GetControls()
-	t = &Tool{server: l.Server, name: definition.GetName(), controls: controls}
-	if t.input, err = schema.Compile(definition.GetInput()); err != nil {
-		return nil, err
+func (l *loader) loadBreakers() {
+	l.breakers = map[string]*control.Breaker{}
+	for _, rule := range l.Policy.GetCircuitBreakers() {
+		// A revision that points elsewhere must not inherit the old upstream's failures.
+		identity := &beaverv1.Policy{CircuitBreakers: []*beaverv1.CircuitBreaker{rule}, Upstreams: l.Policy.GetUpstreams()}
+		l.breakers[rule.GetName()] = share(l.Server, identity, func() *control.Breaker { return control.NewBreaker(rule) })
 	}
-	if t.fixed = l.fixedResult(definition); t.fixed != nil {
-		return t, nil
-	}
-	if t.backend, err = l.backend(definition); err != nil {
-		return nil, err
-	}
-	t.proxied, _ = t.backend.(*proxy.Tool)
-	if t.shaper, err = shape.Compile(definition); err != nil {
-		return nil, err
-	}
-	if name := controls.GetRateLimit(); name != "" {
-		if t.bucket = l.buckets[name]; t.bucket == nil {
-			return nil, fmt.Errorf("there is no rate limit %q", name)
-		}
-	}
-	if cache := controls.GetCache(); cache != nil {
-		t.cache = control.NewCache(cache.GetTtl().AsDuration())
-	}
-	if confirmation := controls.GetConfirmation(); confirmation != nil {
-		t.confirmation = &control.Confirmation{
-			Notary: l.runtime.notary, Message: confirmation.GetMessage(),
-			Server: l.Name, Policy: l.hash, Tool: t.name,
-		}
-	}
-	return t, nil
 }

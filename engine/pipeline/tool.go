@@ -31,7 +31,11 @@ type Tool struct {
 	controls *beaverv1.Controls
 	input    *schema.Validator
 
-	// A tool has either a fixed result, or a backend and a shaper.
+	// A group only hands each call to one of its members.
+	group   *beaverv1.Group
+	members map[string]*Tool
+
+	// Any other tool has either a fixed result, or a backend and a shaper.
 	fixed   *call.Result
 	backend call.Backend
 	shaper  *shape.Shaper
@@ -41,6 +45,10 @@ type Tool struct {
 	confirmation *control.Confirmation
 	cache        *control.Cache
 	bucket       control.Bucket
+	breaker      *control.Breaker
+	timeout      control.Timeout
+	// terse is set for a backend whose failures have no call.Setback.
+	terse bool
 }
 
 // run is the pipeline. Everything that can refuse a call by looking at it comes
@@ -53,7 +61,7 @@ func (t *Tool) run(ctx context.Context, request *Request) (*call.Result, error) 
 	if err != nil || t.fixed != nil {
 		return t.fixed, err
 	}
-	exchange, err := t.backend.Plan(c)
+	exchange, err := t.plan(c)
 	switch {
 	case err != nil:
 		return nil, err
@@ -70,7 +78,9 @@ func (t *Tool) check(ctx context.Context, request *Request) (c *call.Call, shown
 	input, restrictions := t.input, control.Restrictions(t.controls.GetRestrictions())
 	var contract *proxy.Contract
 	if t.proxied != nil {
-		if contract, err = t.proxied.Contract(ctx); err != nil {
+		bounded, cancel := t.timeout.Bound(ctx)
+		defer cancel()
+		if contract, err = t.proxied.Contract(bounded); err != nil {
 			return nil, nil, err
 		}
 		input = contract.Input
@@ -94,6 +104,16 @@ func (t *Tool) check(ctx context.Context, request *Request) (c *call.Call, shown
 	return c, shown, restrictions.Check(c.Arguments)
 }
 
+// plan leaves the generated arguments out of the call afterwards. They differ
+// every time, so neither a confirmation nor a cache could know the call again.
+func (t *Tool) plan(c *call.Call) (call.Exchange, error) {
+	given := len(c.Arguments)
+	control.Generate(t.controls.GetGeneratedArguments(), c)
+	exchange, err := t.backend.Plan(c)
+	c.Arguments = c.Arguments[:given]
+	return exchange, err
+}
+
 func (t *Tool) confirm(ctx context.Context, c *call.Call, shown call.Arguments, exchange call.Exchange) (*call.Result, error) {
 	if question, err := t.confirmation.Check(ctx, c, shown); question != nil || err != nil {
 		return &call.Result{Question: question}, err
@@ -103,33 +123,4 @@ func (t *Tool) confirm(ctx context.Context, c *call.Call, shown call.Arguments, 
 		t.confirmation.Carry(c, result.Question)
 	}
 	return result, err
-}
-
-// perform is the part of the pipeline that reaches the upstream.
-func (t *Tool) perform(ctx context.Context, c *call.Call, exchange call.Exchange) (result *call.Result, err error) {
-	if t.bucket != nil {
-		if err := control.Wait(ctx, t.bucket); err != nil {
-			return nil, err
-		}
-	}
-	claim, err := t.server.runtime.budget.Admit(ctx)
-	if err != nil {
-		return nil, call.Failf(call.Overloaded, "the call was not sent, because %v; try again shortly", err)
-	}
-	defer func() {
-		if result == nil {
-			claim.Release()
-		}
-	}()
-	reply, err := exchange.Perform(ctx, claim)
-	if err != nil {
-		return nil, err
-	}
-	if result = reply.Result; result == nil {
-		if result, err = t.shaper.Result(ctx, c, reply); err != nil {
-			return nil, err
-		}
-	}
-	result.Claim = claim
-	return result, nil
 }

@@ -4,6 +4,7 @@ package secret
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,6 +17,8 @@ import (
 // Providers are the sources that live beyond the process's own environment and
 // files. A nil one makes its sources fail.
 type Providers struct {
+	// Env, when set, stands in for the process's environment.
+	Env func(name string) string
 	// Vault returns one of the deployment's secrets.
 	Vault func(name string) (string, error)
 	// OAuth returns a current access token, other than the one given as rejected.
@@ -66,7 +69,13 @@ func (p Providers) read(ctx context.Context, source *beaverv1.Source) (text stri
 		kind, text = "literal", from.Literal
 	case *beaverv1.Source_Env:
 		kind, name = "environment variable", from.Env
-		text = strings.TrimSpace(os.Getenv(name))
+		getenv := os.Getenv
+		if p.Env != nil {
+			getenv = p.Env
+		}
+		text = strings.TrimSpace(getenv(name))
+	case *beaverv1.Source_Joined:
+		return p.join(ctx, from.Joined)
 	case *beaverv1.Source_File:
 		kind, name = "file", from.File
 		text, err = readFile(name)
@@ -90,6 +99,21 @@ func (p Providers) read(ctx context.Context, source *beaverv1.Source) (text stri
 		return "", fmt.Errorf("%s %s is unset or empty", kind, name)
 	}
 	return text, nil
+}
+
+func (p Providers) join(ctx context.Context, joined *beaverv1.Joined) (string, error) {
+	var text strings.Builder
+	for _, part := range joined.GetParts() {
+		value, err := p.Resolve(ctx, part)
+		if err != nil {
+			return "", err
+		}
+		text.WriteString(value.Text)
+	}
+	if joined.GetBase64() {
+		return base64.StdEncoding.EncodeToString([]byte(text.String())), nil
+	}
+	return text.String(), nil
 }
 
 func readFile(path string) (string, error) {

@@ -16,30 +16,40 @@ const (
 	maxPathBytes = 256
 )
 
-// walkArrays validates one JSON value. For each array that is reached through
-// objects alone it calls visit, which must read the array's elements.
-func walkArrays(value []byte, visit func(r *rawjson.Reader, path []byte) error, options ...jsontext.Options) error {
+// countArrays is the one pass that an ordinary reply gets. It validates the
+// value and returns coverage.items, or nil when there is no array.
+func countArrays(value []byte, options ...jsontext.Options) ([]byte, error) {
 	r := rawjson.NewReader(value, options...)
 	defer r.Close()
+	var found report
+	if err := validate(r, rootPath(value), &found); err != nil {
+		return nil, err
+	}
+	return found.lengths(), r.End()
+}
+
+func rootPath(value []byte) []byte {
 	path := make([]byte, 0, 64)
 	if rawjson.Kind(value) == '[' {
 		path = append(path, "result"...)
 	}
-	if err := walkValue(r, path, visit); err != nil {
-		return err
-	}
-	return r.End()
+	return path
 }
 
-func walkValue(r *rawjson.Reader, path []byte, visit func(*rawjson.Reader, []byte) error) error {
+// validate reads one value, and reports each array that is reached through objects alone.
+func validate(r *rawjson.Reader, path []byte, found *report) error {
 	kind := r.PeekKind()
 	if _, err := r.ReadToken(); err != nil || kind != '[' && kind != '{' {
 		return err
 	}
 	if kind == '[' {
-		if err := visit(r, path); err != nil {
-			return err
+		length := 0
+		for ; r.PeekKind() != ']'; length++ {
+			if _, err := r.ReadValue(); err != nil {
+				return err
+			}
 		}
+		found.add(path, portion{Total: length})
 	} else if r.StackDepth() > 1 {
 		path = append(path, '.')
 	}
@@ -48,7 +58,7 @@ func walkValue(r *rawjson.Reader, path []byte, visit func(*rawjson.Reader, []byt
 		if err != nil {
 			return err
 		}
-		if err := walkValue(r, append(path, name...), visit); err != nil {
+		if err := validate(r, append(path, name...), found); err != nil {
 			return err
 		}
 	}
@@ -56,24 +66,32 @@ func walkValue(r *rawjson.Reader, path []byte, visit func(*rawjson.Reader, []byt
 	return err
 }
 
-// countArrays is the one pass that an ordinary reply gets. It validates the
-// value and returns coverage.items, or nil when there is no array.
-func countArrays(value []byte, options ...jsontext.Options) ([]byte, error) {
-	var found report
-	err := walkArrays(value, func(r *rawjson.Reader, path []byte) error {
-		length := 0
-		for ; r.PeekKind() != ']'; length++ {
-			if _, err := r.ReadValue(); err != nil {
-				return err
+// outerArrays stops at the same arrays in a value that is known to be valid. visit must read each.
+func outerArrays(value []byte, visit func(c *cursor, path []byte)) {
+	c := &cursor{json: value}
+	var walk func(path []byte, depth int)
+	walk = func(path []byte, depth int) {
+		switch c.peek() {
+		case '[':
+			visit(c, path)
+		case '{':
+			if depth > 0 {
+				path = append(path, '.')
 			}
+			for at := range c.entries() {
+				walk(append(path, at.key()...), depth+1)
+			}
+		default:
+			c.value()
 		}
-		found.add(path, portion{Total: length})
-		return nil
-	}, options...)
-	if err != nil {
-		return nil, err
 	}
-	return found.object(func(dst []byte, p portion) []byte { return strconv.AppendInt(dst, int64(p.Total), 10) }), nil
+	walk(rootPath(value), 0)
+}
+
+func recountArrays(value []byte) []byte {
+	var found report
+	outerArrays(value, func(c *cursor, path []byte) { found.add(path, portion{Total: c.length()}) })
+	return found.lengths()
 }
 
 // report lists arrays in document order or, when there are too many, the longest
@@ -100,6 +118,10 @@ func (r *report) add(path []byte, p portion) {
 func (r *report) keepLongest() {
 	slices.SortStableFunc(r.arrays, func(a, b reported) int { return b.Total - a.Total })
 	r.arrays, r.overflowed = r.arrays[:maxReported], true
+}
+
+func (r *report) lengths() []byte {
+	return r.object(func(dst []byte, p portion) []byte { return strconv.AppendInt(dst, int64(p.Total), 10) })
 }
 
 func (r *report) object(appendValue func([]byte, portion) []byte) []byte {

@@ -21,14 +21,20 @@ type document struct {
 	// json is one valid value, on one line, with no secret in it.
 	json []byte
 	// blank is set when the upstream sent nothing, and json is its status.
-	blank      bool
+	blank bool
+	// notJSON is set when the reply was text, and json is a string that holds it.
+	notJSON bool
+	// edited is set once a rule has changed json.
+	edited bool
+	// original is the reply without its secrets, before any rule has seen it.
+	original   []byte
 	attachment []byte
 	coverage   coverage
 }
 
 // read never fails. The upstream has already acted, and an error here would make
 // a model repeat a write.
-func (d *document) read(reply *call.Reply, secrets *secret.Set) {
+func (d *document) read(reply *call.Reply, secrets *secret.Set, hidden *redaction) {
 	if len(reply.Body) == 0 {
 		d.json, d.blank = rawjson.String(secrets.MaskError(reply.Status, 100)), true
 		d.coverage.Bytes = len(d.json)
@@ -36,20 +42,22 @@ func (d *document) read(reply *call.Reply, secrets *secret.Set) {
 	}
 	d.coverage.Bytes = len(reply.Body)
 	mediaType, charset := parseContentType(string(secrets.MaskResult([]byte(reply.ContentType))))
-	body := secrets.MaskResult(toUTF8(reply.Body, charset))
-	if isMedia(mediaType) {
-		d.attach(mediaType, secrets.MaskResult(reply.Body))
+	d.original = secrets.MaskResult(toUTF8(reply.Body, charset))
+	if !isMedia(mediaType) && !reply.Verbatim && d.readJSON(d.original) {
 		return
 	}
-	if !reply.Verbatim && d.readJSON(body) {
+	// JSON keeps its fields under any media type, and when it is passed on as text.
+	body, edited := hidden.text(d.original)
+	valid := !isMedia(mediaType) && utf8.Valid(body)
+	if !edited && (isMedia(mediaType) || !isText(mediaType, charset) && (!valid || bytes.IndexByte(body, 0) >= 0)) {
+		d.original = secrets.MaskResult(reply.Body)
+		d.attach(mediaType, d.original)
 		return
 	}
-	valid := utf8.Valid(body)
-	if !isText(mediaType, charset) && (!valid || bytes.IndexByte(body, 0) >= 0) {
-		d.attach(mediaType, secrets.MaskResult(reply.Body))
-		return
+	d.json, d.edited, d.coverage.Repaired = rawjson.AppendString(nil, body), edited, !valid && !edited
+	if d.notJSON = true; edited {
+		d.coverage.Bytes = len(body)
 	}
-	d.json, d.coverage.Repaired = rawjson.AppendString(nil, body), !valid
 }
 
 // readJSON takes body as the result, if it is JSON.
@@ -75,9 +83,20 @@ func (d *document) readJSON(body []byte) bool {
 
 // replace swaps the result for one that a rule derived from it.
 func (d *document) replace(value []byte) {
-	d.json, d.coverage.Bytes = value, len(value)
-	d.coverage.Items, _ = countArrays(value, rawjson.Lenient...)
+	d.json, d.edited, d.coverage.Bytes = value, true, len(value)
 }
+
+// edit applies a rule to a result that has parts.
+func (d *document) edit(rule func(*editor)) {
+	if !d.isContainer() {
+		return
+	}
+	if value, changed := edit(d.json, rule); changed {
+		d.replace(value)
+	}
+}
+
+func (d *document) isJSON() bool { return !d.blank && !d.notJSON && d.attachment == nil }
 
 func (d *document) isContainer() bool {
 	kind := rawjson.Kind(d.json)

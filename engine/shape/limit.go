@@ -11,17 +11,20 @@ import (
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
+const leftOut = "Part of the answer was left out."
+
 // limit shortens a result between array elements, so that it stays valid JSON.
 type limit struct {
 	maxItems, maxBytes int
-	hint               string
+	// advice names the arguments that could make the answer smaller.
+	advice string
 }
 
 func compileLimit(rule *beaverv1.Limit, input *beaverv1.Schema) *limit {
 	if rule == nil {
 		return nil
 	}
-	l := &limit{maxItems: math.MaxInt, maxBytes: math.MaxInt, hint: "Part of the answer was left out."}
+	l := &limit{maxItems: math.MaxInt, maxBytes: math.MaxInt}
 	if n := rule.GetMaxItems(); n > 0 {
 		l.maxItems = int(n)
 	}
@@ -35,7 +38,7 @@ func compileLimit(rule *beaverv1.Limit, input *beaverv1.Schema) *limit {
 		}
 	}
 	if optional != nil {
-		l.hint += " To narrow the request, use: " + strings.Join(optional, ", ") + "."
+		l.advice = " To narrow the request, use: " + strings.Join(optional, ", ") + "."
 	}
 	return l
 }
@@ -57,7 +60,7 @@ func (l *limit) apply(d *document) {
 		return fmt.Appendf(dst, `{"shown":%d,"total":%d}`, p.Shown, p.Total)
 	})
 	if d.coverage.Truncated = d.coverage.Truncated || d.coverage.Cut != nil; d.coverage.Truncated {
-		d.coverage.Hint = l.hint
+		d.coverage.Hint = leftOut + l.advice
 	}
 }
 
@@ -66,12 +69,18 @@ func (l *limit) cutText(d *document, cut *report) {
 	if len(text) <= l.maxBytes {
 		return
 	}
-	end := l.maxBytes
-	for end > 0 && !utf8.RuneStart(text[end]) {
-		end--
-	}
+	end := boundaryWithin(text, l.maxBytes)
 	cut.add([]byte("result"), portion{Shown: end, Total: len(text)})
 	d.json, d.coverage.Bytes = rawjson.String(text[:end]), end
+}
+
+// boundaryWithin returns the last offset, up to most, at which a character starts.
+// The text is longer than most.
+func boundaryWithin[Text ~string | ~[]byte](text Text, most int) int {
+	for most > 0 && !utf8.RuneStart(text[most]) {
+		most--
+	}
+	return most
 }
 
 // rows locates one array's elements within a document.
@@ -118,24 +127,20 @@ func (l *limit) cutRows(d *document, cut *report) {
 	}
 }
 
-func (l *limit) locate(value []byte) []rows {
-	var arrays []rows
-	_ = walkArrays(value, func(r *rawjson.Reader, path []byte) error { // The value has been validated.
-		start := int(r.InputOffset())
+func (l *limit) locate(value []byte) (arrays []rows) {
+	outerArrays(value, func(c *cursor, path []byte) {
+		start := c.at + 1
 		array := rows{path: string(path[:min(len(path), maxPathBytes+1)]), ends: []int{start}, stop: start}
-		for ; r.PeekKind() != ']'; array.total++ {
-			if _, err := r.ReadValue(); err != nil {
-				return err
-			}
-			array.stop = int(r.InputOffset())
-			if array.total < l.maxItems && array.stop-start <= l.maxBytes {
+		for range c.entries() {
+			c.value()
+			if array.stop = c.at; array.total < l.maxItems && array.stop-start <= l.maxBytes {
 				array.ends = append(array.ends, array.stop)
 			}
+			array.total++
 		}
 		if array.total > 0 {
 			arrays = append(arrays, array)
 		}
-		return nil
-	}, rawjson.Lenient...)
+	})
 	return arrays
 }

@@ -37,45 +37,26 @@ func compileProjection(s *beaverv1.Schema) *projection {
 	return nil
 }
 
-// apply projects a valid JSON value.
-func (p *projection) apply(value []byte) []byte {
-	return p.appendValue(nil, value)
-}
-
-func (p *projection) appendValue(dst, value []byte) []byte {
-	r := rawjson.NewReader(value, rawjson.Lenient...)
-	defer r.Close()
-	return p.appendNext(dst, r)
-}
-
-// appendNext ignores read errors, since its input has been validated.
-func (p *projection) appendNext(dst []byte, r *rawjson.Reader) []byte {
-	kind := r.PeekKind()
-	if p == nil || kind != '{' && kind != '[' {
-		value, _ := r.ReadValue()
-		return append(dst, value...)
-	}
-	if kind == '{' && p.cases != nil {
-		value, _ := r.ReadValue()
-		return p.cases[rawjson.Text(rawjson.Member(value, p.tag))].appendValue(dst, value)
-	}
-	_, _ = r.ReadToken()
-	dst = append(dst, byte(kind))
-	for next := r.PeekKind(); next != '}' && next != ']' && next != 0; next = r.PeekKind() {
-		if kind == '[' {
-			dst = p.appendNext(rawjson.AppendComma(dst), r)
-			continue
+// apply prunes the next value.
+func (p *projection) apply(e *editor) {
+	switch {
+	case p == nil || !e.atContainer():
+		e.value()
+	case e.peek() == '[':
+		for range e.entries() {
+			p.apply(e)
 		}
-		name, _ := r.Name()
-		switch member, named := p.members[string(name)]; {
-		case named:
-			dst = member.appendNext(rawjson.AppendName(dst, name), r)
-		case p.keyed:
-			dst = p.entries.appendNext(rawjson.AppendName(dst, name), r)
-		default:
-			_, _ = r.ReadValue()
+	case p.cases != nil:
+		p.cases[rawjson.Text(e.member(p.tag))].apply(e)
+	case p.keyed:
+		for range e.entries() {
+			p.entries.apply(e)
 		}
+	default:
+		var member *projection
+		e.filter(func(at entry) (named bool) {
+			member, named = p.members[string(at.key())]
+			return named
+		}, func(entry) { member.apply(e) })
 	}
-	end, _ := r.ReadToken()
-	return append(dst, byte(end.Kind()))
 }

@@ -1,5 +1,5 @@
 // Package mcp speaks the Model Context Protocol. One dispatcher answers every
-// revision, over Streamable HTTP and over the older HTTP+SSE transport.
+// revision, over Streamable HTTP, stdio and the older HTTP+SSE transport.
 //
 // "Modern" means revision 2026-07-28, which has no handshake and no sessions.
 package mcp
@@ -11,8 +11,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
-
-	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/wire"
 )
 
 const modernVersion = "2026-07-28"
@@ -44,13 +42,21 @@ func NewHandler(log *slog.Logger, maxBody int64, relay Relay) *Handler {
 // Drain ends open streams, once the calls on them have been answered.
 func (h *Handler) Drain() { h.drain.Do(func() { close(h.draining) }) }
 
+// stream carries messages to a client. It may be written to from several goroutines.
+type stream interface {
+	Event(name string, data []byte) error
+	Ping() error
+	Started() bool
+	Close()
+}
+
 // peer is what a transport knows about the sender of a message.
 type peer struct {
 	endpoint *Endpoint
 	caller   string
 	header   http.Header
 	// stream carries whatever is sent before the response.
-	stream *wire.Stream
+	stream stream
 	// streams is set when the client has said that it can read one.
 	streams bool
 	modern  bool
@@ -96,9 +102,9 @@ func (h *Handler) answer(ctx context.Context, p *peer, m *message) response {
 	case "resources/list":
 		return list(e.resources, in)
 	case "resources/templates/list":
-		return list(members(`"resourceTemplates":[]`), in)
+		return list(e.resourceTemplates, in)
 	case "resources/read":
-		return readResource(p, in.URI)
+		return readResource(ctx, p, in.URI)
 	case "prompts/list":
 		return list(e.prompts, in)
 	case "prompts/get":
@@ -146,7 +152,7 @@ func (e *Endpoint) initialize(requested string) response {
 		ProtocolVersion string             `json:"protocolVersion"`
 		Capabilities    serverCapabilities `json:"capabilities"`
 		ServerInfo      implementation     `json:"serverInfo"`
-		Instructions    string             `json:"instructions"`
+		Instructions    string             `json:"instructions,omitzero"`
 	}{requested, e.capabilities(), e.serverInfo, e.instructions})}
 }
 
@@ -154,6 +160,6 @@ func (e *Endpoint) discover() response {
 	return response{cacheable: true, meta: membersOf(serverMeta{e.serverInfo}), result: membersOf(struct {
 		SupportedVersions []string           `json:"supportedVersions"`
 		Capabilities      serverCapabilities `json:"capabilities"`
-		Instructions      string             `json:"instructions"`
+		Instructions      string             `json:"instructions,omitzero"`
 	}{supportedVersions, e.capabilities(), e.instructions})}
 }

@@ -29,9 +29,12 @@ type Endpoint struct {
 	instructions string
 
 	tools, resources, prompts members
+	resourceTemplates         members
 	contents                  map[string]members
-	promptsByName             map[string]*beaverv1.Prompt
-	hasApps                   bool
+	// computed are the resources that are not in contents: exact ones, then templates.
+	computed      []computedResource
+	promptsByName map[string]*beaverv1.Prompt
+	hasApps       bool
 	// ownTools are those that no upstream defines, and merged is the latest list of all.
 	ownTools call.Arguments
 	merged   atomic.Pointer[mergedTools]
@@ -51,9 +54,10 @@ type EndpointOptions struct {
 }
 
 type implementation struct {
-	Name    string `json:"name"`
-	Version string `json:"version"`
-	Icons   []icon `json:"icons,omitzero"`
+	Name        string `json:"name"`
+	Version     string `json:"version"`
+	Description string `json:"description,omitzero"`
+	Icons       []icon `json:"icons,omitzero"`
 }
 
 type icon struct {
@@ -71,11 +75,14 @@ func NewEndpoint(server *pipeline.Server, o EndpointOptions) (*Endpoint, error) 
 		instructions: preamble,
 		superseded:   make(chan struct{}),
 	}
-	if own := policy.GetInstructions(); own != "" {
+	if persona := policy.GetPersona(); persona != nil {
+		e.serverInfo = implementation{Name: persona.GetName(), Version: persona.GetVersion(), Description: persona.GetDescription()}
+		e.instructions = policy.GetInstructions()
+	} else if own := policy.GetInstructions(); own != "" {
 		e.instructions += "\n\n" + own
 	}
 	// Every modern result repeats this, so it goes without the icons, which may be large.
-	e.serverMeta = membersOf(serverMeta{e.serverInfo})
+	e.serverMeta = membersOf(serverMeta{implementation{Name: e.serverInfo.Name, Version: e.serverInfo.Version}})
 	for _, i := range policy.GetIcons() {
 		e.serverInfo.Icons = append(e.serverInfo.Icons, icon{i.GetSrc(), i.GetMimeType(), i.GetSizes()})
 	}
@@ -100,7 +107,7 @@ func (e *Endpoint) Supersede(next *Endpoint) {
 }
 
 type serverCapabilities struct {
-	Tools       *listCapability `json:"tools"`
+	Tools       *listCapability `json:"tools,omitzero"`
 	Prompts     *listCapability `json:"prompts,omitzero"`
 	Resources   *listCapability `json:"resources,omitzero"`
 	Logging     *struct{}       `json:"logging,omitzero"`
@@ -114,11 +121,14 @@ type listCapability struct {
 
 func (e *Endpoint) capabilities() serverCapabilities {
 	offered := &listCapability{ListChanged: true}
-	c := serverCapabilities{Tools: offered}
+	var c serverCapabilities
+	if len(e.Policy.GetTools()) > 0 || e.Policy.GetPersona() == nil {
+		c.Tools = offered
+	}
 	if len(e.promptsByName) > 0 || e.Relays("prompts/get") {
 		c.Prompts = offered
 	}
-	if len(e.contents) > 0 || e.Relays("resources/read") {
+	if len(e.Policy.GetResources()) > 0 || e.Relays("resources/read") {
 		c.Resources = offered
 	}
 	if e.Proxies != nil {

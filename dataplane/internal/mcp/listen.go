@@ -29,7 +29,7 @@ type subscriptionParams struct {
 	Notifications *subscription    `json:"notifications,omitzero"`
 }
 
-func notify(stream *wire.Stream, method string, params subscriptionParams) error {
+func notify(stream stream, method string, params subscriptionParams) error {
 	return stream.Event("message", encode(outgoing[subscriptionParams]{JSONRPC: "2.0", Method: "notifications/" + method, Params: params}))
 }
 
@@ -105,7 +105,7 @@ func changedLists(before, after *Endpoint) (lists []string) {
 	if unknown || !bytes.Equal(before.prompts, after.prompts) {
 		lists = append(lists, "prompts")
 	}
-	if unknown || !bytes.Equal(before.resources, after.resources) {
+	if unknown || !bytes.Equal(before.resources, after.resources) || !bytes.Equal(before.resourceTemplates, after.resourceTemplates) {
 		lists = append(lists, "resources")
 	}
 	return lists

@@ -35,6 +35,9 @@ func (p *peer) negotiate(headerVersion string, m *message) *rpcError {
 
 // mirrors reports whether the header is given once, with the body's value.
 func (p *peer) mirrors(header, want string) bool {
+	if p.header == nil { // The transport has no headers.
+		return true
+	}
 	values := p.header[header]
 	if len(values) != 1 {
 		return false

@@ -1,11 +1,14 @@
 package mcp
 
 import (
+	"context"
+
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
 type resource struct {
-	URI         string              `json:"uri"`
+	URI         string              `json:"uri,omitzero"`
+	URITemplate string              `json:"uriTemplate,omitzero"`
 	Name        string              `json:"name"`
 	Title       string              `json:"title,omitzero"`
 	Description string              `json:"description,omitzero"`
@@ -44,12 +47,24 @@ func (e *Endpoint) listResources() {
 	var list struct {
 		Resources []resource `json:"resources"`
 	}
-	e.contents = map[string]members{}
+	var templates struct {
+		Templates []resource `json:"resourceTemplates"`
+	}
+	e.contents, e.computed = map[string]members{}, computedResources(e.Policy.GetResources())
 	for _, r := range e.Policy.GetResources() {
-		list.Resources = append(list.Resources, resource{
-			URI: r.GetUri(), Name: r.GetName(), Title: r.GetTitle(), Description: r.GetDescription(), MimeType: r.GetMimeType(),
+		listed := resource{
+			Name: r.GetName(), Title: r.GetTitle(), Description: r.GetDescription(), MimeType: r.GetMimeType(),
 			Annotations: resourceAnnotations{r.GetAudience(), r.Priority},
-		})
+		}
+		if r.GetTemplate() {
+			listed.URITemplate = r.GetUri()
+			templates.Templates = append(templates.Templates, listed)
+			continue
+		}
+		listed.URI = r.GetUri()
+		if list.Resources = append(list.Resources, listed); r.GetReader() != "" {
+			continue
+		}
 		content := resourceContent{URI: r.GetUri(), MimeType: r.GetMimeType(), Text: r.GetText()}
 		if app := r.GetApp(); app != nil {
 			content.Meta.UI, e.hasApps = sandboxOf(app), true
@@ -58,7 +73,7 @@ func (e *Endpoint) listResources() {
 			Contents []resourceContent `json:"contents"`
 		}{[]resourceContent{content}})
 	}
-	e.resources = membersOf(list)
+	e.resources, e.resourceTemplates = membersOf(list), membersOf(templates)
 }
 
 func sandboxOf(app *beaverv1.App) sandbox {
@@ -71,9 +86,14 @@ func sandboxOf(app *beaverv1.App) sandbox {
 	return s
 }
 
-func readResource(p *peer, uri string) response {
+func readResource(ctx context.Context, p *peer, uri string) response {
 	if content, ok := p.endpoint.contents[uri]; ok {
 		return response{result: content, cacheable: true}
+	}
+	for _, r := range p.endpoint.computed {
+		if variables, ok := r.match(uri); ok {
+			return r.read(ctx, p, uri, variables)
+		}
 	}
 	return noResource(p, uri)
 }

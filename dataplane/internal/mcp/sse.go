@@ -20,7 +20,7 @@ const maxSessionRequests = 256
 type session struct {
 	// ctx ends with the stream, and takes the session's calls with it.
 	ctx          context.Context
-	stream       *wire.Stream
+	stream       stream
 	capabilities atomic.Pointer[jsontext.Value]
 	requests     *semaphore.Weighted
 }

@@ -88,10 +88,10 @@ func respond(w http.ResponseWriter, p *peer, id []byte, answer *response) {
 	switch {
 	case p.stream.Started():
 		_ = p.stream.Event("message", out.Bytes) // A client that has gone cannot be told.
-	case answer.err != nil:
-		wire.WriteJSON(w, answer.err.status(p.modern), out.Bytes)
 	case answer.tool != nil && answer.tool.Failure != nil && answer.tool.Failure.Kind == call.Overloaded:
 		wire.WriteJSON(w, http.StatusServiceUnavailable, out.Bytes)
+	case answer.err != nil:
+		wire.WriteJSON(w, answer.err.status(p.modern), out.Bytes)
 	default:
 		wire.WriteJSON(w, http.StatusOK, out.Bytes)
 	}

@@ -23,8 +23,25 @@ type tool struct {
 	Description  string         `json:"description,omitzero"`
 	InputSchema  jsontext.Value `json:"inputSchema"`
 	OutputSchema jsontext.Value `json:"outputSchema,omitzero"`
-	Annotations  annotations    `json:"annotations"`
-	Meta         toolMeta       `json:"_meta,omitzero"`
+	Annotations  jsontext.Value `json:"annotations,omitzero"`
+	Meta         jsontext.Value `json:"_meta,omitempty"`
+}
+
+// override keeps the _meta of an app, unless the listing has its own.
+func (t *tool) override(listing *beaverv1.Listing) error {
+	t.OutputSchema, t.Annotations = nil, nil
+	for part, text := range map[*jsontext.Value]string{
+		&t.InputSchema: listing.GetInputSchemaJson(), &t.OutputSchema: listing.GetOutputSchemaJson(),
+		&t.Annotations: listing.GetAnnotationsJson(), &t.Meta: listing.GetMetaJson(),
+	} {
+		if text == "" {
+			continue
+		}
+		if *part = jsontext.Value(text); !part.IsValid() {
+			return fmt.Errorf("tool %s: its listing is not valid JSON", t.Name)
+		}
+	}
+	return nil
 }
 
 type annotations struct {
@@ -53,6 +70,11 @@ func (e *Endpoint) listTools() error {
 			continue
 		}
 		listed := describeTool(definition)
+		if listing := definition.GetListing(); listing != nil {
+			if err := listed.override(listing); err != nil {
+				return err
+			}
+		}
 		if !listed.InputSchema.IsValid() {
 			return fmt.Errorf("tool %s: its schema is not valid JSON", listed.Name)
 		}
@@ -109,16 +131,18 @@ func describeTool(definition *beaverv1.Tool) tool {
 		Title:       definition.GetTitle(),
 		Description: definition.GetDescription(),
 		InputSchema: schema.Publish(definition.GetInput()),
-		Annotations: annotations{hints.GetReadOnly(), hints.GetIdempotent(), hints.GetDestructive(), hints.GetOpenWorld()},
+		Annotations: encode(annotations{hints.GetReadOnly(), hints.GetIdempotent(), hints.GetDestructive(), hints.GetOpenWorld()}),
 	}
+	var meta toolMeta
 	if withheld := definition.GetWithheld(); withheld != nil {
-		t.Meta.Withheld, t.Meta.Alternative = true, withheld.GetAlternative()
+		meta.Withheld, meta.Alternative = true, withheld.GetAlternative()
 	} else if definition.GetServerInfo() == nil {
 		t.OutputSchema = jsontext.Value(shape.OutputSchema)
 	}
 	if app := definition.GetApp(); app != nil {
-		t.Meta.UI, t.Meta.FlatURI = &toolUI{app.GetResourceUri(), app.GetVisibility()}, app.GetResourceUri()
+		meta.UI, meta.FlatURI = &toolUI{app.GetResourceUri(), app.GetVisibility()}, app.GetResourceUri()
 	}
+	t.Meta = encode(meta)
 	return t
 }
 

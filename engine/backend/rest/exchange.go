@@ -133,7 +133,7 @@ func (x *exchange) send(ctx context.Context, target url.URL) (*http.Response, er
 	x.call.Secrets.AddForErrors(request.URL.RawQuery)
 	response, err := x.upstream.transport.RoundTrip(request.WithContext(ctx))
 	if err != nil {
-		return nil, x.failf("failed: %s", x.explain(err.Error()))
+		return nil, x.failf("failed: %s", x.explain(err.Error())).After(call.Unanswered(err))
 	}
 	return response, nil
 }

@@ -39,7 +39,7 @@ func (x *exchange) read(ctx context.Context, response *http.Response, claim *buf
 			status(response), x.maxReply, size, x.explain(cmp.Or(contentType, "an unknown type")))
 	}
 	if err != nil {
-		return nil, x.failf("succeeded (%s), but its reply broke off: %s", status(response), x.explain(err.Error()))
+		return nil, x.failf("succeeded (%s), but its reply broke off: %s", status(response), x.explain(err.Error())).After(new(call.Setback))
 	}
 	reply := &call.Reply{
 		Body:        body,
@@ -65,10 +65,12 @@ func (x *exchange) refusal(response *http.Response, contentType string) error {
 	if wait := response.Header.Get("Retry-After"); wait != "" {
 		answer += " (Retry-After: " + x.explain(wait) + ")"
 	}
-	if words == "" {
-		return x.failf("answered %s", answer)
+	failure := x.failf("answered %s", answer).After(call.Answered(response))
+	if words != "" {
+		failure.Setback.Lead, failure.Setback.Words = failure.Message, words
+		failure.Message += ": " + x.explain(words)
 	}
-	return x.failf("answered %s: %s", answer, x.explain(words))
+	return failure
 }
 
 // status uses the standard's words, since the upstream's own could hold anything.
@@ -77,7 +79,7 @@ func status(response *http.Response) string {
 }
 
 // failf names the route by its template, which holds no argument and no secret.
-func (x *exchange) failf(format string, args ...any) error {
+func (x *exchange) failf(format string, args ...any) *call.Failure {
 	return call.Failf(call.UpstreamFailed, "%s %s %s", x.request.GetMethod(), x.request.GetPath(), fmt.Sprintf(format, args...))
 }
 

@@ -898,6 +898,7 @@ type Expression struct {
 	//	*Expression_ConstantJson
 	//	*Expression_Object
 	//	*Expression_Text
+	//	*Expression_Array
 	Kind          isExpression_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -976,6 +977,15 @@ func (x *Expression) GetText() *TextExpression {
 	return nil
 }
 
+func (x *Expression) GetArray() *ArrayExpression {
+	if x != nil {
+		if x, ok := x.Kind.(*Expression_Array); ok {
+			return x.Array
+		}
+	}
+	return nil
+}
+
 type isExpression_Kind interface {
 	isExpression_Kind()
 }
@@ -996,6 +1006,10 @@ type Expression_Text struct {
 	Text *TextExpression `protobuf:"bytes,4,opt,name=text,proto3,oneof"`
 }
 
+type Expression_Array struct {
+	Array *ArrayExpression `protobuf:"bytes,5,opt,name=array,proto3,oneof"`
+}
+
 func (*Expression_Argument) isExpression_Kind() {}
 
 func (*Expression_ConstantJson) isExpression_Kind() {}
@@ -1003,6 +1017,8 @@ func (*Expression_ConstantJson) isExpression_Kind() {}
 func (*Expression_Object) isExpression_Kind() {}
 
 func (*Expression_Text) isExpression_Kind() {}
+
+func (*Expression_Array) isExpression_Kind() {}
 
 // ArgumentPath names an argument, then keys within it.
 type ArgumentPath struct {
@@ -1103,6 +1119,51 @@ func (x *ObjectExpression) GetAbsentWhenEmpty() bool {
 	return false
 }
 
+// ArrayExpression leaves absent elements out.
+type ArrayExpression struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Elements      []*Expression          `protobuf:"bytes,1,rep,name=elements,proto3" json:"elements,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ArrayExpression) Reset() {
+	*x = ArrayExpression{}
+	mi := &file_beaver_v1_http_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ArrayExpression) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ArrayExpression) ProtoMessage() {}
+
+func (x *ArrayExpression) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_http_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ArrayExpression.ProtoReflect.Descriptor instead.
+func (*ArrayExpression) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *ArrayExpression) GetElements() []*Expression {
+	if x != nil {
+		return x.Elements
+	}
+	return nil
+}
+
 type Member struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -1113,7 +1174,7 @@ type Member struct {
 
 func (x *Member) Reset() {
 	*x = Member{}
-	mi := &file_beaver_v1_http_proto_msgTypes[12]
+	mi := &file_beaver_v1_http_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1125,7 +1186,7 @@ func (x *Member) String() string {
 func (*Member) ProtoMessage() {}
 
 func (x *Member) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_http_proto_msgTypes[12]
+	mi := &file_beaver_v1_http_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1138,7 +1199,7 @@ func (x *Member) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Member.ProtoReflect.Descriptor instead.
 func (*Member) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_http_proto_rawDescGZIP(), []int{12}
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Member) GetName() string {
@@ -1165,7 +1226,7 @@ type TextExpression struct {
 
 func (x *TextExpression) Reset() {
 	*x = TextExpression{}
-	mi := &file_beaver_v1_http_proto_msgTypes[13]
+	mi := &file_beaver_v1_http_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1177,7 +1238,7 @@ func (x *TextExpression) String() string {
 func (*TextExpression) ProtoMessage() {}
 
 func (x *TextExpression) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_http_proto_msgTypes[13]
+	mi := &file_beaver_v1_http_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1190,7 +1251,7 @@ func (x *TextExpression) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TextExpression.ProtoReflect.Descriptor instead.
 func (*TextExpression) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_http_proto_rawDescGZIP(), []int{13}
+	return file_beaver_v1_http_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *TextExpression) GetParts() []*Expression {
@@ -1263,19 +1324,22 @@ const file_beaver_v1_http_proto_rawDesc = "" +
 	"\x0eQueryParameter\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12+\n" +
 	"\x05value\x18\x02 \x01(\v2\x15.beaver.v1.ExpressionR\x05value\x12&\n" +
-	"\x05style\x18\x03 \x01(\v2\x10.beaver.v1.StyleR\x05style\"\xda\x01\n" +
+	"\x05style\x18\x03 \x01(\v2\x10.beaver.v1.StyleR\x05style\"\x8e\x02\n" +
 	"\n" +
 	"Expression\x125\n" +
 	"\bargument\x18\x01 \x01(\v2\x17.beaver.v1.ArgumentPathH\x00R\bargument\x12%\n" +
 	"\rconstant_json\x18\x02 \x01(\tH\x00R\fconstantJson\x125\n" +
 	"\x06object\x18\x03 \x01(\v2\x1b.beaver.v1.ObjectExpressionH\x00R\x06object\x12/\n" +
-	"\x04text\x18\x04 \x01(\v2\x19.beaver.v1.TextExpressionH\x00R\x04textB\x06\n" +
+	"\x04text\x18\x04 \x01(\v2\x19.beaver.v1.TextExpressionH\x00R\x04text\x122\n" +
+	"\x05array\x18\x05 \x01(\v2\x1a.beaver.v1.ArrayExpressionH\x00R\x05arrayB\x06\n" +
 	"\x04kind\"\"\n" +
 	"\fArgumentPath\x12\x12\n" +
 	"\x04keys\x18\x01 \x03(\tR\x04keys\"k\n" +
 	"\x10ObjectExpression\x12+\n" +
 	"\amembers\x18\x01 \x03(\v2\x11.beaver.v1.MemberR\amembers\x12*\n" +
-	"\x11absent_when_empty\x18\x02 \x01(\bR\x0fabsentWhenEmpty\"I\n" +
+	"\x11absent_when_empty\x18\x02 \x01(\bR\x0fabsentWhenEmpty\"D\n" +
+	"\x0fArrayExpression\x121\n" +
+	"\belements\x18\x01 \x03(\v2\x15.beaver.v1.ExpressionR\belements\"I\n" +
 	"\x06Member\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12+\n" +
 	"\x05value\x18\x02 \x01(\v2\x15.beaver.v1.ExpressionR\x05value\"=\n" +
@@ -1307,7 +1371,7 @@ func file_beaver_v1_http_proto_rawDescGZIP() []byte {
 }
 
 var file_beaver_v1_http_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_beaver_v1_http_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_beaver_v1_http_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_beaver_v1_http_proto_goTypes = []any{
 	(BodyFormat)(0),           // 0: beaver.v1.BodyFormat
 	(Layout)(0),               // 1: beaver.v1.Layout
@@ -1324,16 +1388,17 @@ var file_beaver_v1_http_proto_goTypes = []any{
 	(*Expression)(nil),        // 12: beaver.v1.Expression
 	(*ArgumentPath)(nil),      // 13: beaver.v1.ArgumentPath
 	(*ObjectExpression)(nil),  // 14: beaver.v1.ObjectExpression
-	(*Member)(nil),            // 15: beaver.v1.Member
-	(*TextExpression)(nil),    // 16: beaver.v1.TextExpression
-	(*Value)(nil),             // 17: beaver.v1.Value
-	(*Schema)(nil),            // 18: beaver.v1.Schema
+	(*ArrayExpression)(nil),   // 15: beaver.v1.ArrayExpression
+	(*Member)(nil),            // 16: beaver.v1.Member
+	(*TextExpression)(nil),    // 17: beaver.v1.TextExpression
+	(*Value)(nil),             // 18: beaver.v1.Value
+	(*Schema)(nil),            // 19: beaver.v1.Schema
 }
 var file_beaver_v1_http_proto_depIdxs = []int32{
-	17, // 0: beaver.v1.HttpUpstream.base_url:type_name -> beaver.v1.Value
+	18, // 0: beaver.v1.HttpUpstream.base_url:type_name -> beaver.v1.Value
 	4,  // 1: beaver.v1.HttpUpstream.headers:type_name -> beaver.v1.FixedHeader
 	5,  // 2: beaver.v1.HttpUpstream.credentials:type_name -> beaver.v1.Credential
-	17, // 3: beaver.v1.Credential.value:type_name -> beaver.v1.Value
+	18, // 3: beaver.v1.Credential.value:type_name -> beaver.v1.Value
 	11, // 4: beaver.v1.HttpRequest.query:type_name -> beaver.v1.QueryParameter
 	12, // 5: beaver.v1.HttpRequest.body:type_name -> beaver.v1.Expression
 	9,  // 6: beaver.v1.HttpRequest.path_parameters:type_name -> beaver.v1.PathParameter
@@ -1341,7 +1406,7 @@ var file_beaver_v1_http_proto_depIdxs = []int32{
 	10, // 8: beaver.v1.HttpRequest.cookies:type_name -> beaver.v1.Parameter
 	0,  // 9: beaver.v1.HttpRequest.body_format:type_name -> beaver.v1.BodyFormat
 	7,  // 10: beaver.v1.HttpRequest.form_fields:type_name -> beaver.v1.FormField
-	18, // 11: beaver.v1.HttpRequest.body_rule:type_name -> beaver.v1.Schema
+	19, // 11: beaver.v1.HttpRequest.body_rule:type_name -> beaver.v1.Schema
 	8,  // 12: beaver.v1.FormField.style:type_name -> beaver.v1.Style
 	1,  // 13: beaver.v1.Style.layout:type_name -> beaver.v1.Layout
 	8,  // 14: beaver.v1.PathParameter.style:type_name -> beaver.v1.Style
@@ -1352,15 +1417,17 @@ var file_beaver_v1_http_proto_depIdxs = []int32{
 	8,  // 19: beaver.v1.QueryParameter.style:type_name -> beaver.v1.Style
 	13, // 20: beaver.v1.Expression.argument:type_name -> beaver.v1.ArgumentPath
 	14, // 21: beaver.v1.Expression.object:type_name -> beaver.v1.ObjectExpression
-	16, // 22: beaver.v1.Expression.text:type_name -> beaver.v1.TextExpression
-	15, // 23: beaver.v1.ObjectExpression.members:type_name -> beaver.v1.Member
-	12, // 24: beaver.v1.Member.value:type_name -> beaver.v1.Expression
-	12, // 25: beaver.v1.TextExpression.parts:type_name -> beaver.v1.Expression
-	26, // [26:26] is the sub-list for method output_type
-	26, // [26:26] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	17, // 22: beaver.v1.Expression.text:type_name -> beaver.v1.TextExpression
+	15, // 23: beaver.v1.Expression.array:type_name -> beaver.v1.ArrayExpression
+	16, // 24: beaver.v1.ObjectExpression.members:type_name -> beaver.v1.Member
+	12, // 25: beaver.v1.ArrayExpression.elements:type_name -> beaver.v1.Expression
+	12, // 26: beaver.v1.Member.value:type_name -> beaver.v1.Expression
+	12, // 27: beaver.v1.TextExpression.parts:type_name -> beaver.v1.Expression
+	28, // [28:28] is the sub-list for method output_type
+	28, // [28:28] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_beaver_v1_http_proto_init() }
@@ -1379,6 +1446,7 @@ func file_beaver_v1_http_proto_init() {
 		(*Expression_ConstantJson)(nil),
 		(*Expression_Object)(nil),
 		(*Expression_Text)(nil),
+		(*Expression_Array)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1386,7 +1454,7 @@ func file_beaver_v1_http_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_beaver_v1_http_proto_rawDesc), len(file_beaver_v1_http_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   14,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -628,7 +628,8 @@ func (*Tool_S3) isTool_Action() {}
 func (*Tool_Group) isTool_Action() {}
 
 // Listing replaces these parts of a tool's entry in tools/list. Each is a JSON
-// object, or is empty to be left out. None changes what is enforced.
+// object. Without one, there is no output schema or annotations, and the others are
+// as usual. None changes what is enforced.
 type Listing struct {
 	state            protoimpl.MessageState `protogen:"open.v1"`
 	InputSchemaJson  string                 `protobuf:"bytes,1,opt,name=input_schema_json,json=inputSchemaJson,proto3" json:"input_schema_json,omitempty"`

@@ -1,0 +1,145 @@
+package shape
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
+)
+
+var redacted = []byte(`"[REDACTED]"`)
+
+// withheld stands in for a reply whose fields cannot be found.
+const withheld = "[REDACTED: the upstream's answer looks like JSON but does not parse, so its fields could not be checked]"
+
+// redaction hides the values that its patterns match.
+type redaction struct {
+	// fromRoot and fromAnywhere hold each pattern's first step.
+	fromRoot, fromAnywhere []*pattern
+}
+
+// pattern is one step, and those that follow it. Keys compare without case.
+type pattern struct {
+	key   []byte
+	index int
+	any   bool
+	next  *pattern
+}
+
+// CheckRedaction reports what is wrong with a pattern such as staff[*].salary.
+func CheckRedaction(text string) error {
+	_, _, err := parsePattern(text)
+	return err
+}
+
+func parsePattern(text string) (first *pattern, anywhere bool, err error) {
+	p := pathText{rest: text}
+	anywhere = p.take("*.")
+	for link := &first; ; link = &(*link).next {
+		key, quoted, err := p.key()
+		if err != nil {
+			return nil, false, err
+		}
+		if !quoted && (key != "*" && strings.Contains(key, "*") || key == "$" && first == nil) {
+			return nil, false, errors.New("a path starts with a key, and `*` stands only for a whole key")
+		}
+		*link = &pattern{key: []byte(key), index: newStep(key).index, any: key == "*" && !quoted}
+		if p.ended() {
+			return first, anywhere, nil
+		}
+		if !p.take(".") && !strings.HasPrefix(p.rest, "[") {
+			return nil, false, p.expected("`.` or `[`")
+		}
+	}
+}
+
+func compileRedaction(patterns []string) (*redaction, error) {
+	if len(patterns) == 0 {
+		return nil, nil
+	}
+	r := new(redaction)
+	for _, text := range patterns {
+		switch first, anywhere, err := parsePattern(text); {
+		case err != nil:
+			return nil, fmt.Errorf("redact %q: %w", text, err)
+		case anywhere:
+			r.fromAnywhere = append(r.fromAnywhere, first)
+		default:
+			r.fromRoot = append(r.fromRoot, first)
+		}
+	}
+	return r, nil
+}
+
+func (r *redaction) apply(e *editor) {
+	r.within(e, append(make([]*pattern, 0, 16), r.fromRoot...))
+}
+
+// within reads the next value. begun holds the next step of each pattern whose
+// earlier steps lead here.
+func (r *redaction) within(e *editor, begun []*pattern) {
+	if !e.atContainer() || len(begun)+len(r.fromAnywhere) == 0 {
+		e.value()
+		return
+	}
+	for at := range e.entries() {
+		// The steps for the value below go after begun, in the same array.
+		below, hidden := begun[len(begun):], false
+		var key []byte
+		if at.name != nil {
+			key = at.key()
+		}
+		for _, p := range begun {
+			below, hidden = p.advance(at, key, below, hidden)
+			// user.pin also finds the pin of each user in a list. To miss it would leak it.
+			if at.name == nil && !p.any && p.index < 0 && !slices.Contains(below, p) {
+				below = append(below, p)
+			}
+		}
+		for _, p := range r.fromAnywhere {
+			below, hidden = p.advance(at, key, below, hidden)
+		}
+		if hidden {
+			value := e.value()
+			e.splice(e.at-len(value), e.at, redacted)
+		} else {
+			r.within(e, below)
+		}
+	}
+}
+
+func (p *pattern) advance(at entry, key []byte, below []*pattern, hidden bool) ([]*pattern, bool) {
+	switch {
+	case !p.any && (at.name == nil && p.index != at.index || at.name != nil && !bytes.EqualFold(key, p.key)):
+	case p.next == nil:
+		hidden = true
+	case !slices.Contains(below, p.next):
+		below = append(below, p.next)
+	}
+	return below, hidden
+}
+
+// text redacts what may or may not be JSON, and reports whether it changed.
+func (r *redaction) text(body []byte) ([]byte, bool) {
+	if r == nil {
+		return body, false
+	}
+	if value, isJSON := rawjson.Mend(body); isJSON {
+		if edited, changed := edit(value, r.apply); changed {
+			return edited, true
+		}
+	} else if looksLikeJSON(body) {
+		return []byte(withheld), true
+	}
+	return body, false
+}
+
+// looksLikeJSON holds for JSON that was cut short, for JSON Lines, and for JSON
+// after a guard against script inclusion.
+func looksLikeJSON(body []byte) bool {
+	body = bytes.TrimLeft(body, " \t\r\n)]}',")
+	return len(body) > 0 && isOpener(body[0]) && (bytes.Contains(body, []byte(`":`)) || bytes.Contains(body, []byte(`" :`)))
+}
