@@ -36,6 +36,8 @@ type Document struct {
 	root      *value
 	swagger   bool
 	singulars map[string]string
+	// overruns counts the operations whose schemas took too many steps.
+	overruns int
 }
 
 // Load reads a document: JSON or YAML, gzipped or not.
@@ -78,22 +80,34 @@ func unpack(content []byte) ([]byte, error) {
 }
 
 func toJSON(text []byte) ([]byte, error) {
-	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+	trimmed := bytes.TrimSpace(text)
+	if !bytes.HasPrefix(trimmed, []byte("{")) {
 		return yamlToJSON(text)
 	}
-	r := rawjson.NewReader(text, rawjson.Lenient...)
-	defer r.Close()
-	root, err := r.ReadValue()
+	err := checkJSON(trimmed)
 	if err == nil {
-		err = r.End()
-	}
-	if err == nil {
-		return root, nil
+		return trimmed, nil
 	}
 	if converted, yamlErr := yamlToJSON(text); yamlErr == nil { // YAML may start with a brace too.
 		return converted, nil
 	}
 	return nil, fmt.Errorf("it is not valid JSON: %.300s", err.Error())
+}
+
+// checkJSON lets a key repeat, since that may well be in a part that is never read.
+func checkJSON(text []byte) error {
+	r := rawjson.NewReader(text, rawjson.Lenient...)
+	defer r.Close()
+	for {
+		switch _, err := r.ReadToken(); {
+		case err != nil:
+			return err
+		case r.StackDepth() > rawjson.MaxDepth:
+			return fmt.Errorf("nested more than %d levels deep", rawjson.MaxDepth)
+		case r.StackDepth() == 0:
+			return r.End()
+		}
+	}
 }
 
 // lookUp returns what a $ref points to.

@@ -66,6 +66,7 @@ func TestUnreadableDocuments(t *testing.T) {
 		{v30 + "paths: {}", "no operations"},
 		{zipped(t, v30)[:15], "cannot be unpacked"},
 		{bomb, "over the limit"},
+		{strings.Repeat(`{"a":`, 200) + "1" + strings.Repeat("}", 200), "128 levels"},
 		{v30 + "a: &a [*a]", "contains itself"},
 		{v30 + "a: " + strings.Repeat("[", 200) + strings.Repeat("]", 200), "128 levels"},
 		{strings.Repeat(zipped(t, strings.Repeat(" ", 1<<20)), openapi.MaxBytes>>20+1), "over the limit"},

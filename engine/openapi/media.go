@@ -51,7 +51,7 @@ func (c content) preference() int {
 	switch base := essence(c.mediaType); {
 	case base == jsonType:
 		return 0
-	case isJSON(base) && isConcrete(base):
+	case isJSON(base) && isConcrete(base) && base != "application/json-patch+json": // A merge patch is easier to write.
 		return 1
 	case isJSON(base) || base == "*/*":
 		return 2

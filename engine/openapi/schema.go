@@ -17,8 +17,9 @@ const (
 	// maxInlined is the encoded size past which a schema is stated once and referred
 	// to, so that schemas which repeat each other cannot multiply.
 	maxInlined = 16 << 10
-	// maxSteps bounds the work on one operation's schemas.
-	maxSteps = 200_000
+	// maxSteps bounds the work on one operation's schemas. It halves after each
+	// overrun, down to minSteps, or a wildcard could pay it a thousand times.
+	maxSteps, minSteps = 200_000, 2_000
 )
 
 // mode says what a schema is converted for.
@@ -62,14 +63,14 @@ func (c *converter) convert(m mode, sources ...*value) *beaverv1.Schema {
 	if c.err != nil {
 		return new(beaverv1.Schema)
 	}
-	key := fmt.Sprint(m)
+	key := fmt.Append(nil, m)
 	for _, part := range p {
-		key += fmt.Sprintf("%p", part)
+		key = fmt.Appendf(key, "%p", part)
 	}
-	known := c.known[key]
+	known := c.known[string(key)]
 	if known == nil {
 		known = new(conversion)
-		c.known[key] = known
+		c.known[string(key)] = known
 		known.schema = c.build(m, p)
 	}
 	if known.ref == nil && known.schema != nil && proto.Size(known.schema) <= maxInlined {
@@ -124,7 +125,8 @@ func (c *converter) gather(sources ...*value) (p parts) {
 	seen := map[*value]bool{nil: true}
 	var add func(*value)
 	add = func(source *value) {
-		if c.steps++; c.steps > maxSteps {
+		if c.steps++; c.err == nil && c.steps > max(maxSteps>>c.document.overruns, minSteps) {
+			c.document.overruns++
 			c.fail(errors.New("its schemas combine in too many ways"))
 		}
 		if seen[source] || c.err != nil {

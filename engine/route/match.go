@@ -44,7 +44,7 @@ func (t *Template) Match(path string) (map[string]string, bool) {
 }
 
 // Set is a group of routes. A nil one is empty.
-type Set struct{ any *regexp.Regexp }
+type Set struct{ routes *regexp.Regexp }
 
 // NewSet reads path templates.
 func NewSet(paths []string) (*Set, error) {
@@ -70,12 +70,12 @@ func (s *Set) Holds(path string) bool {
 	if s == nil {
 		return false
 	}
-	if !strings.Contains(path, "%") {
-		return s.any.MatchString(path)
+	if !strings.ContainsAny(path, "%;") {
+		return s.routes.MatchString(path)
 	}
 	slashesKept := decodeLeniently(strings.NewReplacer("%2F", "%252F", "%2f", "%252F").Replace(path))
 	return slices.ContainsFunc([]string{slashesKept, decodeLeniently(path)}, func(decoded string) bool {
-		return s.any.MatchString(decoded) || s.any.MatchString(matrixParameter.ReplaceAllString(decoded, ""))
+		return s.routes.MatchString(decoded) || s.routes.MatchString(matrixParameter.ReplaceAllString(decoded, ""))
 	})
 }
 

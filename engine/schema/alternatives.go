@@ -12,7 +12,7 @@ const (
 	// maxTrials stops alternatives that contain themselves with no value in between.
 	maxTrials = 4 * rawjson.MaxDepth
 	// trialCost is what a trial spends beside its value's bytes.
-	trialCost = 32
+	trialCost = 16
 )
 
 // try checks a value on the side. It returns the value or its first problem.

@@ -31,6 +31,12 @@ func (p *place) String() string {
 // all in one turn.
 const maxProblems = 10
 
+// explainedTrials is how deep among alternatives a problem is still put into
+// words, which costs far more than finding it.
+const explainedTrials = 2
+
+var unexplained = []string{"it does not fit"}
+
 // problems is the state of one check.
 type problems struct {
 	// subject names the outermost value.
@@ -50,7 +56,7 @@ type problems struct {
 }
 
 func newProblems(subject string, value []byte) problems {
-	return problems{subject: subject, effort: 4<<20 + 64*len(value)}
+	return problems{subject: subject, effort: 1<<20 + 128*len(value)}
 }
 
 // settled reports whether looking further would change nothing.
@@ -60,6 +66,10 @@ func (p *problems) settled() bool {
 
 func (p *problems) add(at *place, format string, args ...any) {
 	if p.settled() {
+		return
+	}
+	if p.trials > explainedTrials {
+		p.messages = unexplained
 		return
 	}
 	subject := p.subject
