@@ -1,8 +1,6 @@
 package diff_test
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -17,19 +15,18 @@ import (
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
-func compiled(t *testing.T, guardfile string) (*beaverv1.Policy, error) {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "test.mcp.kdl")
-	if err := os.WriteFile(path, []byte(guardfile), 0o600); err != nil {
-		t.Fatal(err)
+func compiled(guardfile string) (*beaverv1.Policy, error) {
+	const name = "test.mcp.kdl"
+	result, err := compile.Sources(&beaverv1.Sources{Entry: name, Files: []*beaverv1.File{{Path: name, Content: []byte(guardfile)}}}, compile.Options{})
+	if err != nil {
+		return nil, err
 	}
-	result, err := compile.File(path, compile.Options{})
-	return result.Policy, err
+	return result.Policy, nil
 }
 
 func mustCompile(t *testing.T, guardfile string) *beaverv1.Policy {
 	t.Helper()
-	policy, err := compiled(t, guardfile)
+	policy, err := compiled(guardfile)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,7 @@
 package diff_test
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -37,7 +38,7 @@ wrap library {
     can edit loan {
         path "«/{branch}¦/{branch...}¦/x/{branch}»"
         query {
-            field "count" type="«number¦integer¦string»" «¦minimum=0¦minimum=5» «¦maximum=5¦maximum=9¦maximum=5.5» «¦required=#true¦default=5»
+            field "count" type="«number¦integer¦string»" «¦minimum=0¦minimum=5» «¦maximum=5¦maximum=9¦maximum=5.5» «¦required=#true¦default=5¦required=#true default=5»
             «field "state" type="string"¦¦field "state" type="string" { enum "open" }¦field "state" type="string" { enum "open" "late" }¦field "state" type="string" required=#true¦field "state" type="string" default="open"»
             array "tag" «¦items="integer"» «¦min-items=1¦min-items=2» «¦max-items=1¦max-items=2»
             «¦mutually-exclusive "count" "tag"¦mutually-exclusive "count" "tag" "state"¦mutually-exclusive "state" "tag"»
@@ -66,6 +67,8 @@ var argumentValues = [][]string{
 	{"extra", ``, `{"k":{"kind":"a","n":9}}`, `{"k":{"kind":"a"}}`, `{"k":{"kind":"b","n":"x"}}`},
 }
 
+var rounds = flag.Int("rounds", 4, "how many policies the property test starts from")
+
 var choice = regexp.MustCompile(`«[^»]*»`)
 
 // member builds the policy that the picks choose, or nil if it does not compile.
@@ -76,7 +79,7 @@ func member(t *testing.T, picks []int, upstream string) (*beaverv1.Policy, strin
 		return picked
 	})
 	guardfile, noteRules, _ := strings.Cut(strings.Replace(text, "UPSTREAM", upstream, 1), "---")
-	policy, err := compiled(t, guardfile)
+	policy, err := compiled(guardfile)
 	if err != nil {
 		return nil, text
 	}
@@ -92,74 +95,114 @@ func member(t *testing.T, picks []int, upstream string) (*beaverv1.Policy, strin
 	return policy, text
 }
 
+// generateCalls returns the likeliest call, each that differs from it in one value, and some others.
+func generateCalls(random *rand.Rand) []pipeline.Request {
+	build := func(pick func(argument int) int, users ...string) pipeline.Request {
+		var members []string
+		for i, values := range argumentValues {
+			if value := values[1+pick(i)%(len(values)-1)]; value != "" {
+				members = append(members, fmt.Sprintf("%q:%s", values[0], value))
+			}
+		}
+		return pipeline.Request{Tool: "edit_loan", Arguments: []byte("{" + strings.Join(members, ",") + "}"), Header: http.Header{"X-User": users}}
+	}
+	likeliest := func(int) int { return 0 }
+	calls := []pipeline.Request{
+		build(likeliest), build(likeliest, "ada"), build(likeliest, "ada", "bo"),
+		{Tool: "get_loan", Arguments: []byte(`{"branch":"north"}`)},
+	}
+	for varied, values := range argumentValues {
+		for value := 1; value < len(values)-1; value++ {
+			calls = append(calls, build(func(argument int) int {
+				if argument == varied {
+					return value
+				}
+				return 0
+			}, "ada"))
+		}
+	}
+	for range 15 {
+		calls = append(calls, build(func(int) int { return mostlyZero(random, 3) }, "ada"))
+	}
+	return calls
+}
+
+func mostlyZero(random *rand.Rand, oneIn int) int {
+	if random.IntN(oneIn) > 0 {
+		return 0
+	}
+	return random.Int()
+}
+
+// A trial is a policy, and which of the calls its pipeline allowed.
+type trial struct {
+	policy  *beaverv1.Policy
+	text    string
+	allowed []bool
+}
+
+// Each round takes a policy, and tries every option of every choice in it. It
+// compares those of one choice with each other, and some at random.
 func TestWhatDoesNotWidenAllowsNoNewCall(t *testing.T) {
 	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"id":1}`) }))
 	defer upstream.Close()
 	runtime := pipeline.NewRuntime(pipeline.Options{})
 	defer runtime.Close()
-	load := func(policy *beaverv1.Policy) (allows func(pipeline.Request) bool) {
+	random := rand.New(rand.NewPCG(4, 4))
+	calls, choices := generateCalls(random), choice.FindAllString(family, -1)
+
+	try := func(policy *beaverv1.Policy) (allowed []bool) {
 		server, err := runtime.Load(pipeline.Definition{Policy: policy})
 		if err != nil {
 			t.Fatal(err)
 		}
-		t.Cleanup(server.Release)
-		return func(request pipeline.Request) bool {
+		defer server.Release()
+		for _, request := range calls {
 			result := server.Call(t.Context(), &request)
-			defer result.Release()
-			return result.Failure == nil && result.Question == nil
+			allowed = append(allowed, result.Failure == nil && result.Question == nil)
+			result.Release()
+		}
+		return allowed
+	}
+	narrowings := 0
+	check := func(old, now trial) {
+		if slices.Equal(old.allowed, now.allowed) {
+			return
+		}
+		changes := diff.Compare(old.policy, now.policy)
+		if changes.Widens() {
+			return
+		}
+		narrowings++
+		for i, call := range calls {
+			if now.allowed[i] && !old.allowed[i] {
+				t.Fatalf("%s %s is newly allowed, yet diff says:\n%s\nOld:%s\nNew:%s", call.Tool, call.Arguments, changes, old.text, now.text)
+			}
 		}
 	}
 
-	random := rand.New(rand.NewPCG(4, 4))
-	// mostlyZero keeps policies satisfiable, and calls near to valid.
-	mostlyZero := func(oneIn int) int {
-		if random.IntN(oneIn) > 0 {
-			return 0
-		}
-		return random.IntN(2520)
-	}
-	var pairs, allowed int
-	for range 1200 {
-		picks := make([]int, len(choice.FindAllString(family, -1)))
-		for i := range picks {
-			picks[i] = mostlyZero(5)
-		}
-		changed := slices.Clone(picks)
-		for range 1 + random.IntN(2) {
-			changed[random.IntN(len(changed))] = random.IntN(2520)
-		}
-		if random.IntN(2) == 0 {
-			picks, changed = changed, picks
-		}
-		old, oldText := member(t, picks, upstream.URL)
-		now, nowText := member(t, changed, upstream.URL)
-		changes := diff.Compare(old, now)
-		if old == nil || now == nil || proto.Equal(old, now) || changes.Widens() {
-			continue
-		}
-		pairs++
-		oldAllows, nowAllows := load(old), load(now)
-		for i := range 40 {
-			request := pipeline.Request{Tool: "edit_loan", Header: http.Header{"X-User": []string{"a", "b"}[:(1+mostlyZero(3))%3]}}
-			var members []string
-			for _, values := range argumentValues {
-				if value := values[1+mostlyZero(3)%(len(values)-1)]; value != "" {
-					members = append(members, fmt.Sprintf("%q:%s", values[0], value))
+	picks := make([]int, len(choices))
+	for range *rounds {
+		var all []trial
+		for varied, options := range choices {
+			first, changed := len(all), slices.Clone(picks)
+			for changed[varied] = range strings.Count(options, "¦") + 1 {
+				if policy, text := member(t, changed, upstream.URL); policy != nil {
+					all = append(all, trial{policy, text, try(policy)})
 				}
 			}
-			if i == 0 {
-				request.Tool, members = "get_loan", []string{`"branch":"north"`}
-			}
-			request.Arguments = []byte("{" + strings.Join(members, ",") + "}")
-			if !nowAllows(request) {
-				continue
-			}
-			if allowed++; !oldAllows(request) {
-				t.Fatalf("%s %s is newly allowed, yet diff says:\n%s\nOld:%s\nNew:%s", request.Tool, request.Arguments, changes, oldText, nowText)
+			for _, old := range all[first:] {
+				check(old, all[random.IntN(len(all))])
+				for _, now := range all[first:] {
+					check(old, now)
+				}
 			}
 		}
+		for i := range picks {
+			picks[i] = mostlyZero(random, 5)
+		}
 	}
-	if pairs < 150 || allowed < 1000 {
-		t.Errorf("only %d pairs of policies and %d allowed calls were compared", pairs, allowed)
+	if narrowings < 50 {
+		t.Errorf("only %d changes refused more calls and were found not to widen", narrowings)
 	}
 }
