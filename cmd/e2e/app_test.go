@@ -4,10 +4,12 @@ package e2e
 
 import (
 	"cmp"
+	"context"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/component"
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/demo"
@@ -42,7 +44,9 @@ func TestWidgetWorksInChromiumOnAPushedWorker(t *testing.T) {
 	}
 
 	screenshot := cmp.Or(os.Getenv("BEAVER_SCREENSHOT"), filepath.Join(t.TempDir(), "widget.png"))
-	run(t, component.Node.Command(t.Context(), filepath.Join(host, "drive.js"), chromium, to.URL, to.Token, screenshot))
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	defer cancel()
+	run(t, component.Node.Command(ctx, filepath.Join(host, "drive.js"), chromium, to.URL, to.Token, screenshot))
 
 	type trackedIssue struct{ Title, State string }
 	s := goModern.connect(t, to)

@@ -16,8 +16,7 @@ import (
 )
 
 func compiled(guardfile string) (*beaverv1.Policy, error) {
-	const name = "test.mcp.kdl"
-	result, err := compile.Sources(&beaverv1.Sources{Entry: name, Files: []*beaverv1.File{{Path: name, Content: []byte(guardfile)}}}, compile.Options{})
+	result, err := compile.Sources(&beaverv1.Sources{Entry: &beaverv1.File{Name: "test.mcp.kdl", Content: []byte(guardfile)}}, compile.Options{})
 	if err != nil {
 		return nil, err
 	}

@@ -24,11 +24,12 @@ const backEnd = createServer((incoming, outgoing) => {
     return void outgoing.end(incoming.url === "/host.js" ? outputFiles[0].text : hostPage);
   }
   const { origin, host, ...headers } = incoming.headers;
-  incoming.pipe(
-    request(endpoint, { method: incoming.method, headers }, (answer) => {
-      answer.pipe(outgoing.writeHead(answer.statusCode ?? 502, answer.headers));
-    }).on("error", () => outgoing.destroy()),
-  );
+  const forwarded = request(endpoint, { method: incoming.method, headers }, (answer) => {
+    outgoing.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
+    answer.pipe(outgoing);
+  });
+  incoming.pipe(forwarded).on("error", () => outgoing.destroy());
+  outgoing.on("close", () => forwarded.destroy());
 }).listen(0, "127.0.0.1");
 await once(backEnd, "listening");
 const { port } = /** @type {import("node:net").AddressInfo} */ (backEnd.address());
