@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"sync"
 	"time"
 
@@ -69,7 +70,9 @@ func (b *SharedBucket) Reserve(ctx context.Context, patience time.Duration) (tim
 	wait, err := reserve.Run(ctx, client, []string{b.key}, b.interval.Microseconds(), b.period.Microseconds(), patience.Microseconds()).Int64()
 	if err != nil {
 		var secrets secret.Set
-		secrets.AddForErrors(client.Options().Password, client.Options().Addr)
+		options := client.Options()
+		host, _, _ := net.SplitHostPort(options.Addr) // A socket's path has none.
+		secrets.AddForErrors(options.Username, options.Password, options.Addr, host)
 		return 0, errors.New("Redis: " + secrets.MaskError(err.Error(), 200))
 	}
 	return time.Duration(wait) * time.Microsecond, nil

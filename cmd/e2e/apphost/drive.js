@@ -36,7 +36,7 @@ const { port } = /** @type {import("node:net").AddressInfo} */ (backEnd.address(
 
 const browser = await chromium.launch({ executablePath });
 try {
-  const page = await browser.newPage({ viewport: { width: 1240, height: 300 }, deviceScaleFactor: 1.5 });
+  const page = await browser.newPage({ viewport: { width: 1240, height: 520 }, deviceScaleFactor: 1.5 });
   /** @type {Error[]} */
   const errors = [];
   page.on("pageerror", (error) => errors.push(error));
@@ -67,11 +67,13 @@ try {
   const background = (/** @type {typeof dark} */ frame) => frame.locator("body").evaluate((body) => getComputedStyle(body).backgroundColor);
   assert.notEqual(await background(dark), await background(light), "the widget ignores the host's theme");
 
-  // The frame grows to fit its widget.
-  await page.waitForFunction(() => [...document.querySelectorAll("iframe")].every((frame) => frame.offsetHeight > 300));
+  for (const [id, frame] of Object.entries({ light, dark })) {
+    const height = await frame.locator("body").evaluate((body) => body.offsetHeight);
+    await page.waitForFunction(`Math.abs(document.getElementById("${id}").clientHeight - ${height}) <= 1`);
+  }
   await dark.getByRole("textbox").blur();
   await page.mouse.move(0, 0);
-  await page.screenshot({ path: screenshot, fullPage: true });
+  await page.screenshot({ path: screenshot });
 
   await dark.getByRole("button", { name: "Closed" }).click();
   await dark.getByText("2 closed issues").waitFor();
