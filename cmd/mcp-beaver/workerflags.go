@@ -35,6 +35,7 @@ func (f *workerFlags) register(flags *pflag.FlagSet) {
 
 // open listens, and returns the configuration for the worker that will answer.
 func (f *workerFlags) open(log *slog.Logger) (dataplane.Config, net.Listener, error) {
+	tuneMemory()
 	c := f.config
 	if f.timeout < 0 || min(c.MaxAPIBytes, c.MaxMCPBytes, c.MaxReplyBytes) <= 0 || c.MaxBytesInFlight < 0 {
 		return c, nil, fmt.Errorf("--request-timeout cannot be negative, and each --max-... limit must be above zero")

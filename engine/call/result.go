@@ -32,7 +32,7 @@ type Result struct {
 // Size estimates from above how many bytes AppendMembers usually adds.
 func (r *Result) Size() int {
 	size := len(r.Structured[0]) + len(r.Structured[1]) + len(r.Structured[2])
-	size = 2*size + size/3 + len(r.Attachment) + 128
+	size = size + rawjson.EscapedRoom(size) + len(r.Attachment) + 128
 	if r.Text != nil {
 		size += len(r.Text.Notice) + len(r.Text.Body)*3/2
 	}

@@ -1,10 +1,10 @@
 package pipeline
 
 import (
-	"net/http"
 	"time"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/control"
+	"github.com/mcp-beaver/mcp-beaver/engine/transport"
 )
 
 // capacity bounds what a server holds. A nil one sets no bound.
@@ -17,7 +17,7 @@ type capacity struct {
 }
 
 // ownTransport is the connection pool of a server that has an idle timeout.
-type ownTransport struct{ *http.Transport }
+type ownTransport struct{ *transport.Transport }
 
 func (t ownTransport) Close() error {
 	t.CloseIdleConnections()
@@ -42,7 +42,7 @@ func (l *loader) loadCapacity() {
 		l.transport = share(l.Server, rule.GetIdleTimeout(), func() ownTransport {
 			own := l.transport.Clone()
 			own.IdleConnTimeout = c.idleTimeout
-			return ownTransport{own}
+			return ownTransport{transport.New(own)}
 		}).Transport
 	}
 	l.capacity = c

@@ -51,7 +51,7 @@ func (s *Server) report(ctx context.Context, event Event, cause error) {
 		slog.String("server", s.Name),
 		slog.String("tool", event.Tool),
 		slog.String("outcome", outcome),
-		slog.Float64("duration_ms", float64(event.Duration.Microseconds())/1000),
+		slog.Int64("duration_ms", event.Duration.Round(time.Millisecond).Milliseconds()),
 	)
 	if event.Caller != "" {
 		record.AddAttrs(slog.String("caller", event.Caller))

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"log/slog"
 	"math"
-	"net/http"
 	"runtime/debug"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/engine/control"
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
 	"github.com/mcp-beaver/mcp-beaver/engine/oauth"
+	"github.com/mcp-beaver/mcp-beaver/engine/transport"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
@@ -59,7 +59,7 @@ type Fleet interface {
 // Runtime holds what outlives any one policy: connections, buckets and tokens.
 type Runtime struct {
 	Options
-	transport *http.Transport
+	transport *transport.Transport
 	budget    *buffer.Budget
 	notary    control.Notary
 	shared    pool
@@ -74,7 +74,7 @@ func NewRuntime(o Options) *Runtime {
 	o.MaxBytesInFlight = cmp.Or(o.MaxBytesInFlight, min(defaultBytesInFlight, debug.SetMemoryLimit(-1)/8))
 	r := &Runtime{
 		Options:   o,
-		transport: rest.NewTransport(),
+		transport: transport.New(rest.NewTransport()),
 		budget:    buffer.NewBudget(o.MaxBytesInFlight, admissionPatience),
 		notary:    control.NewLocalNotary(),
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"sync/atomic"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/backend/proxy"
@@ -12,6 +11,7 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	"github.com/mcp-beaver/mcp-beaver/engine/oauth"
 	"github.com/mcp-beaver/mcp-beaver/engine/secret"
+	"github.com/mcp-beaver/mcp-beaver/engine/transport"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
@@ -47,7 +47,7 @@ type loader struct {
 	upstreams map[string]backendMaker
 	buckets   map[string]control.Bucket
 	breakers  map[string]*control.Breaker
-	transport *http.Transport
+	transport *transport.Transport
 }
 
 // Load prepares a policy, or says why this build cannot enforce it. It reads no

@@ -37,6 +37,13 @@ func AppendEscaped(dst, text []byte) []byte {
 	return dst[:len(dst)-1]
 }
 
+// EscapedRoom is the spare capacity with which escaping size bytes of JSON seldom has
+// to grow a buffer. The escaper works in segments, and wants room for the worst case of each.
+func EscapedRoom(size int) int {
+	const segment, worst = 1024, 6
+	return size + size/3 + worst*min(size, segment)
+}
+
 // AppendName starts the next member of the object that dst has opened.
 func AppendName[Text ~[]byte | ~string](dst []byte, name Text) []byte {
 	return append(AppendString(AppendComma(dst), name), ':')

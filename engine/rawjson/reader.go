@@ -17,6 +17,7 @@ var Lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.Al
 type Reader struct {
 	jsontext.Decoder
 	input bytes.Buffer
+	large bool
 }
 
 var readers = sync.Pool{New: func() any { return new(Reader) }}
@@ -24,7 +25,7 @@ var readers = sync.Pool{New: func() any { return new(Reader) }}
 // NewReader starts reading input.
 func NewReader(input []byte, options ...jsontext.Options) *Reader {
 	r := readers.Get().(*Reader)
-	r.input = *bytes.NewBuffer(input)
+	r.input, r.large = *bytes.NewBuffer(input), cap(input) > 64<<10
 	r.Reset(&r.input, options...)
 	return r
 }
@@ -71,6 +72,8 @@ func (r *Reader) End() error {
 // Close returns the reader to the pool.
 func (r *Reader) Close() {
 	r.input = bytes.Buffer{}
-	r.Reset(&r.input) // A pooled reader must not keep a large input alive.
+	if r.large {
+		r.Reset(&r.input) // A pooled reader must not keep its input alive.
+	}
 	readers.Put(r)
 }

@@ -1,7 +1,6 @@
 package shape
 
 import (
-	"fmt"
 	"math"
 	"sort"
 	"strings"
@@ -56,9 +55,7 @@ func (l *limit) apply(d *document) {
 	case rawjson.Kind(d.json) == '"' && !d.blank:
 		l.cutText(d, &cut)
 	}
-	d.coverage.Cut = cut.object(func(dst []byte, p portion) []byte {
-		return fmt.Appendf(dst, `{"shown":%d,"total":%d}`, p.Shown, p.Total)
-	})
+	d.coverage.Cut = cut.object(func(dst []byte, p portion) []byte { return p.appendTo(dst) })
 	if d.coverage.Truncated = d.coverage.Truncated || d.coverage.Cut != nil; d.coverage.Truncated {
 		d.coverage.Hint = leftOut + l.advice
 	}

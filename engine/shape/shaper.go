@@ -78,14 +78,14 @@ func (s *Shaper) Result(ctx context.Context, c *call.Call, reply *call.Reply) (*
 	}
 	switch s.presentation {
 	case beaverv1.Presentation_PRESENTATION_UNSPECIFIED:
-		return s.envelope(&doc, reply)
+		return s.envelope(&doc, reply), nil
 	case beaverv1.Presentation_PRESENTATION_OBJECT:
 		return &call.Result{Structured: [3][]byte{doc.json}}, nil
 	}
 	return s.text(&doc), nil
 }
 
-func (s *Shaper) envelope(doc *document, reply *call.Reply) (*call.Result, error) {
+func (s *Shaper) envelope(doc *document, reply *call.Reply) *call.Result {
 	if s.limit != nil {
 		s.limit.apply(doc)
 	}

@@ -1,0 +1,97 @@
+package transport
+
+import (
+	"cmp"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+)
+
+// host keeps the idle connections to one address.
+type host struct {
+	address  string
+	settings *http.Transport
+
+	mu sync.Mutex
+	// idle is oldest first.
+	idle     []*connection
+	sweeping bool
+}
+
+func newHost(u *url.URL, settings *http.Transport) *host {
+	return &host{address: net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "80")), settings: settings}
+}
+
+// roundTrip sends a request again only when it reads, and the server closed an idle
+// connection just as the request went out on it.
+func (h *host) roundTrip(request *http.Request) (*http.Response, error) {
+	if c := h.takeIdle(); c != nil {
+		response, err := c.roundTrip(request)
+		reads := request.Body == nil && (request.Method == http.MethodGet || request.Method == http.MethodHead)
+		if err == nil || !reads || c.heard || request.Context().Err() != nil {
+			return response, err
+		}
+	}
+	socket, err := h.settings.DialContext(request.Context(), "tcp", h.address)
+	if err != nil {
+		return nil, err
+	}
+	return newConnection(h, socket).roundTrip(request)
+}
+
+func (h *host) takeIdle() *connection {
+	for {
+		h.mu.Lock()
+		if len(h.idle) == 0 {
+			h.mu.Unlock()
+			return nil
+		}
+		last := len(h.idle) - 1
+		c := h.idle[last]
+		h.idle[last], h.idle = nil, h.idle[:last]
+		h.mu.Unlock()
+		if c.isQuiet() {
+			return c
+		}
+		c.close()
+	}
+}
+
+func (h *host) putIdle(c *connection) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if len(h.idle) == h.settings.MaxIdleConnsPerHost {
+		c.close()
+		return
+	}
+	c.idleSince, h.idle = time.Now(), append(h.idle, c)
+	if !h.sweeping {
+		h.sweeping = true
+		time.AfterFunc(h.settings.IdleConnTimeout, h.sweep)
+	}
+}
+
+func (h *host) sweep() {
+	h.closeIdle(time.Now().Add(-h.settings.IdleConnTimeout))
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.sweeping = len(h.idle) > 0; h.sweeping {
+		time.AfterFunc(h.settings.IdleConnTimeout/2, h.sweep)
+	}
+}
+
+// closeIdle closes the connections that have not been used after a time.
+func (h *host) closeIdle(since time.Time) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.idle = slices.DeleteFunc(h.idle, func(c *connection) bool {
+		stale := !c.idleSince.After(since)
+		if stale {
+			c.close()
+		}
+		return stale
+	})
+}
