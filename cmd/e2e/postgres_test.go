@@ -99,9 +99,9 @@ func TestPostgres(t *testing.T) {
 			sql("alter role librarian password 'second-password'")
 			var shown strings.Builder
 			for connectionString, want := range map[string]string{
-				as("wrong-password"):                "refused the user or the password",
-				as("second-password") + "_missing":  "no database of that name",
-				as("second-password") + "?port=bad": "not a valid",
+				as("wrong-password"):                                         "refused the user or the password",
+				as("second-password") + "_missing":                           "no database of that name",
+				as("second-password") + "?port=bad":                          "not a valid",
 				strings.Replace(as("second-password"), addr, freeAddr(t), 1): "connection refused",
 			} {
 				connectWith(connectionString)

@@ -87,7 +87,7 @@ func runDemo(ctx context.Context, options *upOptions, out io.Writer) (err error)
 	if err != nil {
 		return err
 	}
-	defer tracker.Close() //nolint:errcheck // The process is ending.
+	defer tracker.Close()
 
 	plane := &options.plane
 	plane.config.Dir, plane.config.VaultKeys = filepath.Join(dir, "data"), ""

@@ -23,7 +23,7 @@ func Within(inner, outer []string) bool {
 		}
 	}
 	for _, glob := range inner {
-		if !slices.Contains(outer, glob) && !(utf8.ValidString(glob) && contains(allowed, parse(glob).atMost())) {
+		if !slices.Contains(outer, glob) && (!utf8.ValidString(glob) || !contains(allowed, parse(glob).atMost())) {
 			return false
 		}
 	}

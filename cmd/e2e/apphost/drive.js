@@ -68,7 +68,7 @@ try {
   assert.notEqual(await background(dark), await background(light), "the widget ignores the host's theme");
 
   for (const [id, frame] of Object.entries({ light, dark })) {
-    const height = await frame.locator("body").evaluate((body) => body.offsetHeight);
+    const height = await frame.locator("body").evaluate((body) => body.clientHeight);
     await page.waitForFunction(`Math.abs(document.getElementById("${id}").clientHeight - ${height}) <= 1`);
   }
   await dark.getByRole("textbox").blur();
