@@ -44,7 +44,7 @@ func readSpecBlock(s *sentence) (b specBlock) {
 
 // usable reports whether there is a document, and a sentence fit to look up in it.
 func (c documented) usable(s *sentence, b specBlock) bool {
-	return c.document != nil && !(b.op != nil && b.op.failed) && (s.resource != wildcard || openapi.TakesWildcard(s.verb))
+	return c.document != nil && (b.op == nil || !b.op.failed) && (s.resource != wildcard || openapi.TakesWildcard(s.verb))
 }
 
 func (c documented) picked(b specBlock) []*openapi.Operation {

@@ -76,7 +76,8 @@ func (b *builder) encode(c content, s *beaverv1.Schema) (*beaverv1.Schema, error
 func isRecord(s *beaverv1.Schema) bool {
 	isMap := s.GetEntries() != nil || len(s.GetPatternEntries()) > 0
 	isOpen := s.GetUndeclared() == beaverv1.Undeclared_UNDECLARED_KEEP
-	return s.GetType() == objectType && !isMap && (len(s.GetProperties()) > 0 || !isOpen)
+	describes := slices.ContainsFunc(s.GetProperties(), func(p *beaverv1.Property) bool { return !proto.Equal(p.GetSchema(), anything) })
+	return s.GetType() == objectType && !isMap && (describes || !isOpen)
 }
 
 // spread makes each property an argument. The rules that tie them together are

@@ -38,6 +38,7 @@ func TestBodiesThatAreNotRecords(t *testing.T) {
 	check(t, v30+withBody("{type: string}"), grantIt, exchange{`{"body":"a"}`, `POST /x | "a"`})
 	check(t, v30+withBody("{additionalProperties: {type: integer}}"), grantIt, exchange{`{"body":{"a":"1"}}`, `POST /x | {"a":1}`})
 	check(t, v30+withBody("{type: object}"), grantIt, exchange{`{"body":{"a":[1]}}`, `POST /x | {"a":[1]}`})
+	check(t, v30+withBody("{type: object, required: [a]}"), grantIt, exchange{`{"body":{"a":1,"b":2}}`, `POST /x | {"a":1,"b":2}`})
 	check(t, v30+withBody("{properties: {a: {}}}"), grantIt, sent(`{}`))
 	check(t, v30+withContent("text/markdown: {schema: {type: string}}"), grantIt, exchange{`{"body":"# é\n"}`, "POST /x | Content-Type: text/markdown | # é\n"})
 	check(t, v31+withContent("image/png: {}"), grantIt,

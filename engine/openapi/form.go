@@ -1,14 +1,38 @@
 package openapi
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/getkin/kin-openapi/openapi3"
 
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
+
+// fileSchema returns the argument that stands for a file of at most maxBytes.
+func fileSchema(description string, maxBytes *uint32, named, typed bool) *beaverv1.Schema {
+	content := &beaverv1.Schema{Type: stringType, Description: "Binary content, in base64.", Base64: true}
+	if maxBytes != nil {
+		content.MaxLength = new(uint32(min(base64.StdEncoding.EncodedLen(int(*maxBytes)), math.MaxUint32)))
+	}
+	s := &beaverv1.Schema{
+		Type: objectType, Description: addSentence(description, "A file: give its content as `text` or as `base64`."),
+		Properties: []*beaverv1.Property{
+			{Name: "text", Schema: &beaverv1.Schema{Type: stringType, Description: "Text content.", MaxLength: maxBytes}},
+			{Name: "base64", Schema: content},
+		},
+	}
+	if named {
+		s.Properties = append(s.Properties, &beaverv1.Property{Name: "filename", Schema: &beaverv1.Schema{Type: stringType}})
+	}
+	if !typed {
+		s.Properties = append(s.Properties, &beaverv1.Property{Name: "content_type", Schema: &beaverv1.Schema{Type: stringType, Description: "The media type."}})
+	}
+	return s
+}
 
 func isFile(s *beaverv1.Schema) bool {
 	return keyword(s, "format") == binaryFormat || slices.ContainsFunc(slices.Concat(s.GetAnyOf(), s.GetOneOf()), isFile)

@@ -19,7 +19,11 @@ const (
 	maxInlined = 16 << 10
 	// maxSteps bounds the work on one operation's schemas. It halves after each
 	// overrun, down to minSteps, or a wildcard could pay it a thousand times.
-	maxSteps, minSteps = 200_000, 2_000
+	maxSteps, minSteps = 200_000, 5_000
+	// maxDepth allows for a long chain of $refs through a large API's types.
+	maxDepth = 1000
+	// bytesPerStep is how much of a repeated schema counts as a step.
+	bytesPerStep = 128
 )
 
 // mode says what a schema is converted for.
@@ -40,22 +44,31 @@ type converter struct {
 	known    map[string]*conversion
 	// defined holds the conversions that something refers to.
 	defined map[string]*conversion
-	// tagged holds the alternatives of each schema that has a discriminator.
-	tagged map[*value][]*value
-	steps  int
-	err    error
+	// derived holds the schemas that are made up for a piece of the document. Each
+	// is made once, since recursion is recognised by meeting the same parts again.
+	derived      map[*value][]*value
+	steps, depth int
+	err          error
 }
 
 type conversion struct {
 	// schema is nil while its parts are being converted.
 	schema, ref *beaverv1.Schema
+	size        int
 }
 
 func newConverter(d *Document) *converter {
-	return &converter{document: d, known: map[string]*conversion{}, defined: map[string]*conversion{}, tagged: map[*value][]*value{}}
+	return &converter{document: d, known: map[string]*conversion{}, defined: map[string]*conversion{}, derived: map[*value][]*value{}}
 }
 
 func (c *converter) fail(err error) { c.err = cmp.Or(c.err, err) }
+
+func (c *converter) spend(steps int) {
+	if c.steps += steps; c.err == nil && c.steps > max(maxSteps>>c.document.overruns, minSteps) {
+		c.document.overruns++
+		c.err = errors.New("its schemas combine in too many ways")
+	}
+}
 
 // convert returns the schema of the values that fit all of the sources.
 func (c *converter) convert(m mode, sources ...*value) *beaverv1.Schema {
@@ -63,17 +76,20 @@ func (c *converter) convert(m mode, sources ...*value) *beaverv1.Schema {
 	if c.err != nil {
 		return new(beaverv1.Schema)
 	}
-	key := fmt.Append(nil, m)
-	for _, part := range p {
-		key = fmt.Appendf(key, "%p", part)
-	}
-	known := c.known[string(key)]
+	key := p.key(m)
+	known := c.known[key]
 	if known == nil {
 		known = new(conversion)
-		c.known[string(key)] = known
+		c.known[key] = known
+		if c.depth++; c.depth > maxDepth {
+			c.fail(fmt.Errorf("its schemas are nested more than %d deep", maxDepth))
+		}
 		known.schema = c.build(m, p)
+		c.depth--
+		known.size = proto.Size(known.schema)
 	}
-	if known.ref == nil && known.schema != nil && proto.Size(known.schema) <= maxInlined {
+	if known.ref == nil && known.schema != nil && known.size <= maxInlined {
+		c.spend(known.size / bytesPerStep)
 		return known.schema
 	}
 	if known.ref == nil {
@@ -116,64 +132,6 @@ func (c *converter) define(root *beaverv1.Schema) {
 	}
 	visit(root)
 	root.Definitions = definitions
-}
-
-// parts are schemas that all apply to one value, with their $ref and allOf spread out.
-type parts []*value
-
-func (c *converter) gather(sources ...*value) (p parts) {
-	seen := map[*value]bool{nil: true}
-	var add func(*value)
-	add = func(source *value) {
-		if c.steps++; c.err == nil && c.steps > max(maxSteps>>c.document.overruns, minSteps) {
-			c.document.overruns++
-			c.fail(errors.New("its schemas combine in too many ways"))
-		}
-		if seen[source] || c.err != nil {
-			return
-		}
-		seen[source] = true
-		if !isBareRef(source) {
-			p = append(p, source)
-		}
-		if ref := source.get("$ref"); ref != nil {
-			target, err := c.document.lookUp(ref.text())
-			c.fail(err)
-			add(target)
-		}
-		for _, part := range source.get("allOf").list() {
-			add(part)
-		}
-	}
-	for _, source := range sources {
-		if _, err := c.document.follow(source); err != nil {
-			c.fail(err)
-		}
-		add(source)
-	}
-	return p
-}
-
-func isBareRef(source *value) bool { return source.has("$ref") && len(source.names) == 1 }
-
-// each returns the keyword's value in every part that has it.
-func (p parts) each(keyword string) (values []*value) {
-	for _, part := range p {
-		if v := part.get(keyword); v != nil {
-			values = append(values, v)
-		}
-	}
-	return values
-}
-
-func (p parts) first(keyword string) *value { return cmp.Or(p.each(keyword)...) }
-
-func (p parts) has(keywords ...string) bool {
-	return slices.ContainsFunc(p, func(part *value) bool { return part.has(keywords...) })
-}
-
-func (p parts) flag(keyword string) bool {
-	return slices.ContainsFunc(p.each(keyword), (*value).isTrue)
 }
 
 // unsupported lists the keywords whose rule the IR cannot state.

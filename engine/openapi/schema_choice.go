@@ -70,7 +70,7 @@ func (c *converter) subtypes(base *value) (refs []*value) {
 
 // tag returns the branches, each limited to the discriminator's values for it.
 func (c *converter) tag(part *value, branches []*value) []*value {
-	if tagged, done := c.tagged[part]; done {
+	if tagged, done := c.derived[part]; done {
 		return tagged
 	}
 	discriminator := part.get("discriminator")
@@ -98,7 +98,7 @@ func (c *converter) tag(part *value, branches []*value) []*value {
 		}
 		tagged = append(tagged, branch)
 	}
-	c.tagged[part] = tagged
+	c.derived[part] = tagged
 	return tagged
 }
 
@@ -116,11 +116,11 @@ func (c *converter) choice(p parts, g group) *beaverv1.Schema {
 		if form == nothing || slices.Equal(form.GetEnumJson(), []string{"null"}) {
 			continue
 		}
-		if form = proto.CloneOf(form); form.GetRef() == "" {
+		if form = shallowCopy(form); form.GetRef() == "" {
 			// What the branch got from the parts is said once, by the choice itself.
 			form.Nullable = false
 			form.Description = strings.TrimLeft(strings.TrimPrefix(form.GetDescription(), strings.TrimSpace(p.first("description").text())), ". ")
-			form.Keywords = slices.DeleteFunc(form.Keywords, func(k *beaverv1.Keyword) bool { return k.GetName() == "default" })
+			form.Keywords = slices.DeleteFunc(slices.Clone(form.GetKeywords()), func(k *beaverv1.Keyword) bool { return k.GetName() == "default" })
 		}
 		forms = append(forms, form)
 	}
@@ -138,6 +138,14 @@ func (c *converter) choice(p parts, g group) *beaverv1.Schema {
 		s.AnyOf = forms
 	}
 	return s
+}
+
+func shallowCopy(s *beaverv1.Schema) *beaverv1.Schema {
+	copied := new(beaverv1.Schema)
+	for field, value := range s.ProtoReflect().Range {
+		copied.ProtoReflect().Set(field, value)
+	}
+	return copied
 }
 
 // tellsApart reports whether a value can be held to exactly one branch. It cannot

@@ -2,13 +2,9 @@ package openapi
 
 import (
 	"cmp"
-	"encoding/base64"
 	"math"
 	"slices"
 
-	"google.golang.org/protobuf/proto"
-
-	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	"github.com/mcp-beaver/mcp-beaver/engine/schema"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
@@ -45,8 +41,8 @@ func (c *converter) typed(m mode, p parts, t beaverv1.Type, groups []group) *bea
 // them. Documents often list 1 for a string, or "1" for an integer.
 func fitting(s *beaverv1.Schema, constants []string) (kept []string) {
 	validator, err := schema.Compile(s)
-	if err != nil { // It refers to a definition.
-		return constants
+	if err != nil { // It refers to a definition, which may not be finished.
+		return fitting(&beaverv1.Schema{Type: s.GetType(), Nullable: s.GetNullable(), Undeclared: beaverv1.Undeclared_UNDECLARED_KEEP}, constants)
 	}
 	for _, constant := range constants {
 		if value, err := validator.Value("", []byte(constant)); err == nil {
@@ -144,7 +140,11 @@ func (c *converter) arrayKeywords(m mode, s *beaverv1.Schema, p parts) {
 		s.PrefixItems = append(s.PrefixItems, c.convert(m, element))
 	}
 	if listsElements(s, p) {
-		rest = append(rest, &value{json: objectOf("enum", p.first("enum").raw())})
+		enum := p.first("enum")
+		if c.derived[enum] == nil {
+			c.derived[enum] = []*value{{json: objectOf("enum", enum.raw())}}
+		}
+		rest = append(rest, c.derived[enum]...)
 	}
 	if slices.ContainsFunc(rest, (*value).isFalse) {
 		s.MaxItems = new(min(uint32(len(tuple.list())), *cmp.Or(s.MaxItems, new(uint32(math.MaxUint32)))))
@@ -152,105 +152,3 @@ func (c *converter) arrayKeywords(m mode, s *beaverv1.Schema, p parts) {
 		s.Items = c.convert(m, rest...)
 	}
 }
-
-func (c *converter) objectKeywords(m mode, s *beaverv1.Schema, p parts, groups []group) {
-	s.MinProperties, s.MaxProperties = p.count("minProperties", slices.Max), p.count("maxProperties", slices.Min)
-	declares := c.properties(m, s, p, groups)
-	if names := p.each("propertyNames"); names != nil {
-		s.Keys = c.convert(asRule, names...)
-	}
-	for _, patterns := range p.each("patternProperties") {
-		for pattern, entry := range patterns.all() {
-			s.PatternEntries, declares = append(s.PatternEntries, &beaverv1.PatternEntries{KeyPattern: pattern, Schema: c.convert(m, entry)}), true
-		}
-	}
-	others := slices.Concat(p.each("additionalProperties"), p.each("unevaluatedProperties"))
-	switch {
-	case slices.ContainsFunc(others, (*value).isFalse):
-		if s.GetType() == anyType { // Without a type, an object that has no rule is let through.
-			s.Entries = nothing
-		}
-	case others == nil && m == asInput && declares:
-	case others == nil || proto.Equal(c.convert(asRule, others...), anything):
-		s.Undeclared = beaverv1.Undeclared_UNDECLARED_KEEP
-	default:
-		s.Entries = c.convert(m, others...)
-	}
-}
-
-// anything is what a schema with no rule converts to.
-var anything = &beaverv1.Schema{Undeclared: beaverv1.Undeclared_UNDECLARED_KEEP}
-
-// properties leaves out those that only replies have. It reports whether the
-// document describes any.
-func (c *converter) properties(m mode, s *beaverv1.Schema, p parts, groups []group) bool {
-	var names []string
-	sources := map[string][]*value{}
-	note := func(name string, source *value) {
-		if _, known := sources[name]; !known {
-			names = append(names, name)
-		}
-		sources[name] = append(sources[name], source)
-	}
-	for _, properties := range p.each("properties") {
-		for name, source := range properties.all() {
-			note(name, source)
-		}
-	}
-	own := len(names)
-	if m == asInput {
-		c.conditionalProperties(p, groups, map[*value]bool{}, func(name string, source *value) {
-			if at := slices.Index(names, name); at < 0 || at >= own {
-				note(name, source)
-			}
-		})
-	}
-	described, required := len(names), map[string]bool{}
-	for _, list := range p.each("required") {
-		for _, name := range list.texts() {
-			required[name] = true
-			note(name, nil)
-		}
-	}
-	for i, name := range names {
-		property := c.gather(sources[name]...)
-		if property.flag("readOnly") {
-			continue
-		}
-		var converted *beaverv1.Schema
-		if i >= own && i < described {
-			converted = c.union(sources[name])
-		} else {
-			converted = c.convert(m, sources[name]...)
-		}
-		if converted != nothing || m == asRule {
-			// `required: true` on the property itself is a slip, but its meaning is plain.
-			s.Properties = append(s.Properties, &beaverv1.Property{Name: name, Schema: converted, Required: required[name] || i < own && property.flag("required")})
-		}
-	}
-	return described > 0
-}
-
-// fileSchema returns the argument that stands for a file of at most maxBytes.
-func fileSchema(description string, maxBytes *uint32, named, typed bool) *beaverv1.Schema {
-	content := &beaverv1.Schema{Type: stringType, Description: "Binary content, in base64.", Base64: true}
-	if maxBytes != nil {
-		content.MaxLength = new(uint32(min(base64.StdEncoding.EncodedLen(int(*maxBytes)), math.MaxUint32)))
-	}
-	s := &beaverv1.Schema{
-		Type: objectType, Description: addSentence(description, "A file: give its content as `text` or as `base64`."),
-		Properties: []*beaverv1.Property{
-			{Name: "text", Schema: &beaverv1.Schema{Type: stringType, Description: "Text content.", MaxLength: maxBytes}},
-			{Name: "base64", Schema: content},
-		},
-	}
-	if named {
-		s.Properties = append(s.Properties, &beaverv1.Property{Name: "filename", Schema: &beaverv1.Schema{Type: stringType}})
-	}
-	if !typed {
-		s.Properties = append(s.Properties, &beaverv1.Property{Name: "content_type", Schema: &beaverv1.Schema{Type: stringType, Description: "The media type."}})
-	}
-	return s
-}
-
-func quoted(text string) string { return string(rawjson.String(text)) }

@@ -103,7 +103,7 @@ func (c *converter) conditionalProperties(p parts, groups []group, seen map[*val
 		}
 	}
 	for _, branch := range branches {
-		inner := parts(slices.DeleteFunc(c.gather(branch), func(part *value) bool { return seen[part] }))
+		inner := slices.DeleteFunc(c.gather(branch), func(part *value) bool { return seen[part] })
 		for _, properties := range inner.each("properties") {
 			for name, source := range properties.all() {
 				found(name, source)

@@ -116,7 +116,7 @@ func TestRecursion(t *testing.T) {
 	}
 	check(t, document, grantIt,
 		sent(`{"children":[{"children":[{"children":[{"name":"deep"}]}]}],"owner":{"home":{"owner":{"home":null}}}}`),
-		exchange{`{"children":[{"children":[{"children":[{"nmae":"deep"}]}]}]}`, `!unknown key "nmae"`})
+		exchange{`{"children":[{"children":[{"children":[{"title":"deep"}]}]}]}`, `!unknown key "title"`})
 }
 
 func TestSchemasThatMultiplyEndPromptly(t *testing.T) {
@@ -134,5 +134,6 @@ func TestSchemasThatMultiplyEndPromptly(t *testing.T) {
 		check(t, tower(level), grantIt, sent(`{"v":{"a":{"b":{}}}}`))
 	}
 	wantError(t, tower("{allOf: [NEXT], anyOf: [{minProperties: 0}, {maxProperties: 9}]}"), offline+grantIt, "combine in too many ways")
+	wantPortable(t, v30+"components: {schemas: {A: {enum: [1], items: {$ref: '#/components/schemas/A'}}}}\n"+withField("{$ref: '#/components/schemas/A'}"))
 	wantError(t, v30+"components: {schemas: {A: {$ref: '#/components/schemas/A'}}}\n"+withField("{$ref: '#/components/schemas/A'}"), offline+grantIt, "leads in a circle")
 }

@@ -163,3 +163,5 @@ func (v *value) decode(into any) error { return json.Unmarshal([]byte(v.compact(
 func objectOf(name string, member []byte) []byte {
 	return append(append(rawjson.AppendName([]byte("{"), name), member...), '}')
 }
+
+func quoted(text string) string { return string(rawjson.String(text)) }

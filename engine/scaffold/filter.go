@@ -12,7 +12,7 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/engine/openapi"
 )
 
-// AllMethods, in Filter.Methods, chooses every method.
+// AllMethods chooses every method when it is among Filter.Methods.
 const AllMethods = "all"
 
 // Filter chooses the operations that match one entry of each list that is given.
