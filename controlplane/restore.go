@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcp-beaver/mcp-beaver/controlplane/datadir"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/boltfile"
+	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/ledger"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/store"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/vault"
 )
@@ -48,7 +49,10 @@ func Restore(config Config, backup string) (previous string, err error) {
 	if err != nil {
 		return "", err
 	}
-	_, err = vault.Open(records, config.keys())
+	secrets, err := vault.Open(records, config.keys())
+	if err == nil {
+		err = secrets.NewEpoch(ledger.Audit("mcp-beaver restore", "restore", "", ""))
+	}
 	if err := errors.Join(err, records.Close()); err != nil {
 		return "", err
 	}

@@ -34,8 +34,7 @@ const (
 // Serve answers gRPC on one listener and HTTP on the other until ctx ends, then
 // drains. It closes both. Call it once.
 func (p *Plane) Serve(ctx context.Context, grpcListener, httpListener net.Listener) error {
-	defer grpcListener.Close()
-	defer httpListener.Close()
+	defer func() { _, _ = grpcListener.Close(), httpListener.Close() }() // Serving closes them first.
 
 	grpcTLS, err := p.tlsFor(grpcListener)
 	if err != nil {

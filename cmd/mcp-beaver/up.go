@@ -69,7 +69,7 @@ func (o *upOptions) run(ctx context.Context, paths []string, ready func(upAddres
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
+	defer listener.Close() //nolint:errcheck // Serving closes it first.
 	plane, err := o.plane.open(log)
 	if err != nil {
 		return err

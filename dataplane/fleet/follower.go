@@ -34,7 +34,7 @@ func (f *follower) follow(ctx context.Context) error {
 	for {
 		failure := status.Convert(f.stream(ctx))
 		if ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // Being told to stop is no failure.
 		}
 		if code := failure.Code(); !f.synced && (code == codes.Unauthenticated || code == codes.PermissionDenied) {
 			return fmt.Errorf("the control plane refused this worker: %s", failure.Message())

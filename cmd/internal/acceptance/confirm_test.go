@@ -2,9 +2,12 @@ package acceptance
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/mcp-beaver/mcp-beaver/controlplane"
 )
 
 const confirmed = `confirm "get_x" message="Really?"; wrap t { base-url "UPSTREAM"; auth none; can get x { path "/x" } }`
@@ -59,4 +62,18 @@ func TestAConfirmationBegunOnOneWorkerEndsOnAnotherOnce(t *testing.T) {
 	holds(t, fresh.callModern(token, pending), `"path":"/x"`)
 	holds(t, all[0].callModern(token, pending), "already been used")
 	equal(t, r.upstreamCalls.Load(), 3)
+}
+
+func TestARestoreDoesNotReviveASpentConfirmation(t *testing.T) {
+	r := newRig(t)
+	w := r.worker("w")
+	r.push(confirmed, public)
+	state, backup := w.ask(""), write(t, filepath.Join(t.TempDir(), "backup"), r.backup())
+	holds(t, w.callModern("", state), `"path":"/x"`)
+
+	r.stop()
+	must(controlplane.Restore(r.config, backup))
+	r.resume(1)
+	holds(t, w.callModern("", state), "not valid")
+	holds(t, w.callModern("", w.ask("")), `"path":"/x"`)
 }

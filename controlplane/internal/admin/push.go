@@ -40,6 +40,9 @@ func (s *Service) Push(ctx context.Context, request *beaverv1.PushRequest) (*bea
 		CanaryPercent: request.GetCanaryPercent(),
 	}
 	response := &beaverv1.PushResponse{Server: revision, Warnings: compiled.Warnings, Notes: s.missingSecrets(reads)}
+	if command.GetCanaryPercent() > 0 && len(s.Hub.Workers()) < 2 {
+		response.Notes = append(response.Notes, "with fewer than two workers, the canary takes every call and has nothing to be compared with")
+	}
 	if response.Diff, err = s.review(command, compiled.Policy, request.GetNoWiden()); err != nil || request.GetDryRun() {
 		return response, err
 	}

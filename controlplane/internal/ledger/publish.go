@@ -30,11 +30,13 @@ func (l *Ledger) Start() error {
 		}
 	}
 	change, err := l.changeFor(everything)
-	if err := errors.Join(serversErr, tokensErr, err); err != nil {
+	epoch, epochErr := l.Vault.Epoch()
+	if err := errors.Join(serversErr, tokensErr, epochErr, err); err != nil {
 		return err
 	}
 	// Whoever had the worker token knows this key, so replacing one replaces the other.
-	sealKey := &beaverv1.SyncItem_SealKey{SealKey: l.Vault.Fingerprint("seal key", l.Gate.WorkerToken[:])}
+	// A restore does too, or a confirmation could be used again.
+	sealKey := &beaverv1.SyncItem_SealKey{SealKey: l.Vault.Fingerprint("seal key", append(epoch, l.Gate.WorkerToken[:]...))}
 	err = change.Put(fleet.SealKey, &fleet.Entry{Item: &beaverv1.SyncItem{Body: sealKey}})
 	l.Hub.Publish(change)
 	return err

@@ -16,8 +16,11 @@ import (
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
-// rootLabel is that of a random key which never changes, and from which others derive.
-const rootLabel = "key/root"
+const (
+	// rootLabel is that of a random key which never changes, and from which others derive.
+	rootLabel  = "key/root"
+	epochLabel = "key/epoch"
+)
 
 // resealBatchBytes bounds one transaction of a rotation.
 const resealBatchBytes = 8 << 20
@@ -120,6 +123,21 @@ func (v *Vault) Fingerprint(purpose string, content []byte) []byte {
 	_, _ = io.WriteString(mac, purpose+"\x00")
 	mac.Write(content)
 	return mac.Sum(nil)
+}
+
+// Epoch is empty until NewEpoch changes it.
+func (v *Vault) Epoch() ([]byte, error) {
+	value, err := v.store.Sealed(epochLabel)
+	if value == nil {
+		return nil, err
+	}
+	return v.ring.Load().open(epochLabel, value)
+}
+
+// NewEpoch marks a store that has gone back in time, and so has forgotten what was spent.
+func (v *Vault) NewEpoch(audit *beaverv1.AuditRecord) error {
+	_, err := v.Apply(&beaverv1.StoreCommand{Audit: audit}, map[string][]byte{epochLabel: randomKey()})
+	return err
 }
 
 // Rotate puts a new key first in the key file, and moves every value to it. The
