@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
@@ -62,8 +63,9 @@ func (a *auditor) observe(event pipeline.Event) {
 		Server: event.Server.Name, Revision: event.Server.Revision, Caller: event.Caller,
 		Decision: beaverv1.CallDecision_CALL_DECISION_OK,
 	}
-	if event.Server.Tool(event.Tool) != nil { // Any other name is the caller's text.
-		record.Tool = event.Tool
+	// Any other name is the caller's text.
+	if event.Result.Failure == nil || event.Server.Tool(event.Tool) != nil || event.Server.Relays(event.Tool) {
+		record.Tool = strings.ToValidUTF8(event.Tool, "")
 	}
 	if failure := event.Result.Failure; failure != nil {
 		record.Decision = decisions[failure.Kind]

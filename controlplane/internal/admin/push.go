@@ -60,6 +60,8 @@ func (s *Service) Push(ctx context.Context, request *beaverv1.PushRequest) (*bea
 	}
 	response.Server, response.Unchanged, response.Delivery = outcome.Revision, outcome.Unchanged, delivery
 	if command.GetCanaryPercent() > 0 && store.Canary(outcome.Server) != nil {
+		// The other workers may still reject the current revision, which is not this push's fault.
+		delivery.Rejected = slices.DeleteFunc(delivery.Rejected, func(r *beaverv1.Rejection) bool { return r.GetRevision() == outcome.Revision.GetReplaces() })
 		now, _ := s.Store.Server(name) // A rejection has ended it by now.
 		response.Rollout = cmp.Or(now, outcome.Server).GetRollout()
 	}

@@ -140,8 +140,8 @@ func (l Layout) checkContent(tx *bolt.Tx) error {
 		if bucket == nil {
 			return fmt.Errorf("%w: it has no %s", ErrDamaged, name)
 		}
-		err := bucket.ForEach(func(key, value []byte) error {
-			_, err := verified(key, value)
+		err := bucket.ForEach(func(key, _ []byte) error {
+			_, err := verified(key, valueOf(bucket, key))
 			return err
 		})
 		if err != nil {

@@ -32,19 +32,19 @@ const (
 func (t Table[M]) Walk(tx *bolt.Tx, direction Direction, beyond uint64, visit func(number uint64, record M) bool) error {
 	cursor := t.Bucket(tx).Cursor()
 	step := cursor.Next
-	key, value := cursor.Seek([]byte(Number(beyond)))
+	key, _ := cursor.Seek([]byte(Number(beyond)))
 	switch {
 	case direction == Backward && key == nil:
 		step = cursor.Prev
-		key, value = cursor.Last()
+		key, _ = cursor.Last()
 	case direction == Backward:
 		step = cursor.Prev
-		key, value = step()
+		key, _ = step()
 	case string(key) == Number(beyond):
-		key, value = step()
+		key, _ = step()
 	}
-	for ; key != nil; key, value = step() {
-		record, err := t.Decode(key, value)
+	for ; key != nil; key, _ = step() {
+		record, err := t.Get(tx, string(key))
 		if err != nil || !visit(binary.BigEndian.Uint64(key), record) {
 			return err
 		}

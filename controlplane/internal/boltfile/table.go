@@ -10,6 +10,10 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
+// largeBytes is the size above which a record lies alone, in a nested bucket named
+// by its key. bbolt would otherwise write it again with each change to a neighbour.
+const largeBytes = 256 << 10
+
 // Table names a bucket of the protobuf message M. Each value is an encoded M,
 // then a CRC-32C of the key and that encoding.
 type Table[M proto.Message] string
@@ -18,15 +22,20 @@ type Table[M proto.Message] string
 func (t Table[M]) Bucket(tx *bolt.Tx) *bolt.Bucket { return tx.Bucket([]byte(t)) }
 
 // Has reports whether there is a record under the key.
-func (t Table[M]) Has(tx *bolt.Tx, key string) bool { return t.Bucket(tx).Get([]byte(key)) != nil }
+func (t Table[M]) Has(tx *bolt.Tx, key string) bool { return valueOf(t.Bucket(tx), []byte(key)) != nil }
 
 // Get returns nil if there is no such record.
-func (t Table[M]) Get(tx *bolt.Tx, key string) (none M, err error) {
-	value := t.Bucket(tx).Get([]byte(key))
+func (t Table[M]) Get(tx *bolt.Tx, key string) (record M, err error) {
+	value := valueOf(t.Bucket(tx), []byte(key))
 	if value == nil {
-		return none, nil
+		return record, nil
 	}
-	return t.Decode([]byte(key), value)
+	encoded, err := verified([]byte(key), value)
+	if err != nil {
+		return record, err
+	}
+	record = record.ProtoReflect().New().Interface().(M)
+	return record, proto.Unmarshal(encoded, record)
 }
 
 // List returns the records whose keys have the prefix, in key order.
@@ -56,27 +65,33 @@ func (t Table[M]) Put(tx *bolt.Tx, key string, record M) error {
 	if err != nil {
 		return err
 	}
-	return t.Bucket(tx).Put([]byte(key), binary.BigEndian.AppendUint32(encoded, checksum([]byte(key), encoded)))
+	bucket := t.Bucket(tx)
+	if bucket.Bucket([]byte(key)) != nil || len(encoded) > largeBytes {
+		if err := t.Delete(tx, key); err != nil {
+			return err
+		}
+	}
+	if len(encoded) > largeBytes {
+		if bucket, err = bucket.CreateBucket([]byte(key)); err != nil {
+			return err
+		}
+	}
+	return bucket.Put([]byte(key), binary.BigEndian.AppendUint32(encoded, checksum([]byte(key), encoded)))
 }
 
 // Delete removes the records under those keys.
 func (t Table[M]) Delete(tx *bolt.Tx, keys ...string) error {
+	bucket := t.Bucket(tx)
 	for _, key := range keys {
-		if err := t.Bucket(tx).Delete([]byte(key)); err != nil {
+		remove := bucket.Delete
+		if bucket.Bucket([]byte(key)) != nil {
+			remove = bucket.DeleteBucket
+		}
+		if err := remove([]byte(key)); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// Decode reads a record at a cursor.
-func (Table[M]) Decode(key, value []byte) (record M, err error) {
-	encoded, err := verified(key, value)
-	if err != nil {
-		return record, err
-	}
-	record = record.ProtoReflect().New().Interface().(M)
-	return record, proto.Unmarshal(encoded, record)
 }
 
 // Number spells a number as a key, or part of one, that sorts as it does.
@@ -89,6 +104,13 @@ func View[T any](db *bolt.DB, read func(*bolt.Tx) (T, error)) (result T, err err
 		return err
 	})
 	return result, err
+}
+
+func valueOf(bucket *bolt.Bucket, key []byte) []byte {
+	if nested := bucket.Bucket(key); nested != nil {
+		return nested.Get(key)
+	}
+	return bucket.Get(key)
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
