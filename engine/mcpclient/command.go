@@ -24,6 +24,8 @@ const (
 	maxLoggedLine = 2048
 )
 
+var errNotReading = errors.New("its command is not reading its input")
+
 // process is a running command, and everything that it starts.
 type process struct {
 	cmd   *exec.Cmd
@@ -115,21 +117,24 @@ func (p *process) write(ctx context.Context, message []byte, _ *secret.Set) erro
 	select {
 	case p.turn <- struct{}{}:
 	case <-ctx.Done():
-		return errors.Join(ErrNotRun, ctx.Err())
+		return notRun(ctx.Err())
 	}
 	// A write is never abandoned, since half a line would spoil the next message.
 	written := make(chan error, 1)
 	go func() {
-		_, err := p.stdin.Write(append(message[:len(message):len(message)], '\n'))
-		<-p.turn
-		written <- err
+		n, err := p.stdin.Write(append(message[:len(message):len(message)], '\n'))
+		switch <-p.turn; {
+		case err == nil:
+			written <- nil
+		case n == 0:
+			written <- notRun(errNotReading)
+		default:
+			written <- errNotReading
+		}
 	}()
 	select {
 	case err := <-written:
-		if err != nil {
-			return errors.New("its command is not reading its input")
-		}
-		return nil
+		return err
 	case <-ctx.Done():
 		return ctx.Err()
 	}

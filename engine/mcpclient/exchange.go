@@ -34,24 +34,28 @@ type Request struct {
 	Progress bool
 	// Secrets gathers every secret that is used to send it.
 	Secrets *secret.Set
+
+	// own is set when no caller is behind the request.
+	own bool
 }
 
 // Exchange is a request that has been sent.
 type Exchange struct {
-	session  *Session
-	id       int64
-	reply    reply
-	answered bool
+	session *Session
+	id      int64
+	reply   reply
+	// settled is set when there is nothing to cancel. A handshake may not be cancelled.
+	settled bool
 }
 
 // Start sends a request. The exchange lives until it is closed or ctx ends.
 func (s *Session) Start(ctx context.Context, r *Request) (*Exchange, error) {
-	request := &outgoing{id: s.lastID.Add(1), method: r.Method, secrets: r.Secrets}
+	request := &outgoing{id: s.lastID.Add(1), method: r.Method, secrets: r.Secrets, own: r.own}
 	request.body = s.encode(request.id, r)
 	if s.modern {
 		request.header = mirror(r)
 	}
-	x := &Exchange{session: s, id: request.id}
+	x := &Exchange{session: s, id: request.id, settled: r.Method == "initialize"}
 	var err error
 	if x.reply, err = s.link.start(ctx, request); err != nil {
 		if ctx.Err() != nil {
@@ -118,7 +122,7 @@ func (x *Exchange) Next(ctx context.Context, claim *buffer.Claim) (*Message, err
 	for {
 		m, err := x.reply.next(ctx, claim)
 		if err != nil || m.Method != "ping" {
-			x.answered = err == nil && m.IsResponse()
+			x.settled = x.settled || err == nil && m.IsResponse()
 			return m, err
 		}
 		if err := x.Answer(ctx, m.ID, []byte("{}")); err != nil {
@@ -134,14 +138,13 @@ func (x *Exchange) Answer(ctx context.Context, id, result []byte) error {
 
 // Close ends the exchange, and cancels the request if it is still running.
 func (x *Exchange) Close() {
-	if x.reply.close(); !x.answered {
-		x.cancel()
-	}
+	x.reply.close()
+	x.cancel()
 }
 
 func (x *Exchange) cancel() {
-	if _, overHTTP := x.session.link.(*streamable); overHTTP && x.session.modern {
-		return // Hanging up has said it.
+	if _, overHTTP := x.session.link.(*streamable); x.settled || overHTTP && x.session.modern {
+		return // In the modern era, hanging up has said it.
 	}
 	go func() {
 		ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)

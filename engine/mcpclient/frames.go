@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"strconv"
+	"time"
 )
 
 // edge is how much is kept of each end of a message that is over the limit. Its
@@ -22,6 +25,24 @@ func (e *TooLargeError) Error() string {
 	return fmt.Sprintf("its reply is over the limit of %d bytes", e.Limit)
 }
 
+var (
+	responseHead = regexp.MustCompile(`^(?:data: ?)?\s*\{(?:\s*(?:"jsonrpc"\s*:\s*"2.0"|"id"\s*:\s*(\d+))\s*,)*\s*"(?:result|error)"`)
+	responseTail = regexp.MustCompile(`"id"\s*:\s*(\d+)\s*(?:,\s*"jsonrpc"\s*:\s*"2.0"\s*)?\}\s*$`)
+)
+
+// answers returns the id of the request that the message was the response to, or 0.
+// The id of an upstream's own request says nothing about ours.
+func (e *TooLargeError) answers() int64 {
+	match := responseHead.FindSubmatch(e.ends[0])
+	if match != nil && match[1] == nil {
+		match = responseTail.FindSubmatch(e.ends[1])
+	}
+	if match == nil {
+		return 0
+	}
+	return requestID(match[1])
+}
+
 // frames cuts a stream into messages.
 type frames struct {
 	in    *bufio.Reader
@@ -30,6 +51,10 @@ type frames struct {
 	resumes bool
 	// grow, when set, moves what is held to memory with room for size bytes.
 	grow func(held []byte, size int) ([]byte, error)
+
+	// lastID and retry say where and when a stream of events may be taken up again.
+	lastID string
+	retry  time.Duration
 }
 
 // line appends the next line to dst, without its end.
@@ -67,7 +92,7 @@ func (f *frames) skip(start []byte, err error) error {
 // event returns the next server-sent event that has data.
 func (f *frames) event() (name string, data []byte, err error) {
 	// start is where the data begins, past the first line's field name.
-	for start := -1; ; {
+	for start, id := -1, f.lastID; ; {
 		at := len(data)
 		if data, err = f.line(data); err != nil {
 			return "", nil, err
@@ -75,9 +100,11 @@ func (f *frames) event() (name string, data []byte, err error) {
 		field, value, _ := bytes.Cut(data[min(at, len(data)):], []byte(":"))
 		value = bytes.TrimPrefix(value, []byte(" "))
 		switch {
-		case len(data) <= at && start >= 0 && len(bytes.TrimSpace(data[start:])) > 0:
-			return name, data[start:], nil
 		case len(data) <= at:
+			// Only now, or a stream that broke within an event would be taken up after it.
+			if f.lastID = id; start >= 0 && len(bytes.TrimSpace(data[start:])) > 0 {
+				return name, data[start:], nil
+			}
 			name, data, start = "", data[:0], -1
 		case string(field) == "data" && start < 0:
 			start = len(data) - len(value)
@@ -85,8 +112,23 @@ func (f *frames) event() (name string, data []byte, err error) {
 			data = append(append(data[:at], '\n'), value...)
 		case string(field) == "event":
 			name, data = string(value), data[:at]
+		case string(field) == "id":
+			id, data = string(value), data[:at]
+		case string(field) == "retry":
+			milliseconds, _ := strconv.ParseUint(string(value), 10, 16) // Too large gives the largest.
+			f.retry, data = time.Duration(milliseconds)*time.Millisecond, data[:at]
 		default:
 			data = data[:at]
+		}
+	}
+}
+
+// message returns the data of the next event that holds a message. Servers send
+// other kinds to keep a stream alive.
+func (f *frames) message() ([]byte, error) {
+	for {
+		if name, data, err := f.event(); err != nil || name == "" || name == "message" {
+			return data, err
 		}
 	}
 }

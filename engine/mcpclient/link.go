@@ -40,16 +40,19 @@ type outgoing struct {
 	// header holds the headers that mirror a modern request's body.
 	header  http.Header
 	secrets *secret.Set
+	own     bool
 }
 
 var (
 	// ErrNotRun marks a failure that certainly came before the upstream acted.
 	ErrNotRun = errors.New("the request was not run")
 	// errSessionLost means that the upstream has forgotten us, and must be greeted again.
-	errSessionLost = fmt.Errorf("it has lost the session, so %w", ErrNotRun)
+	errSessionLost = notRun(errors.New("it has lost the session"))
 	// errNoStream means that the upstream does not announce changes.
 	errNoStream = errors.New("it offers no stream of notifications")
 )
+
+func notRun(cause error) error { return fmt.Errorf("%w, so %w", cause, ErrNotRun) }
 
 // StatusError is an HTTP answer that holds no JSON-RPC response.
 type StatusError struct {
@@ -60,6 +63,30 @@ type StatusError struct {
 
 func (e *StatusError) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("it answered HTTP %d %s: %s", e.Code, http.StatusText(e.Code), e.words), ": ")
+}
+
+// passing reports whether the same request may fare better later.
+func (e *StatusError) passing() bool {
+	return e.Code >= http.StatusInternalServerError || e.Code == http.StatusTooManyRequests
+}
+
+// answered reports whether an error is the upstream's own answer, and so shows that it is there.
+func answered(err error) bool {
+	_, status := errors.AsType[*StatusError](err)
+	_, rpc := errors.AsType[*Error](err)
+	return status || rpc
+}
+
+// dismiss answers a request of the upstream's that is for no caller. It waits, so
+// that an upstream which asks without end cannot pile up goroutines.
+func dismiss(l link, request *Message) {
+	var result []byte
+	if request.Method == "ping" {
+		result = []byte("{}")
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
+	defer cancel()
+	_ = l.send(ctx, response(request.ID, result)) // If the link has failed, its stream ends too.
 }
 
 // filled is a template with its secrets in place.
@@ -80,6 +107,12 @@ func fill(ctx context.Context, providers secret.Providers, template *beaverv1.Te
 			return filled{}, &CredentialError{err}
 		}
 		secrets.Add(value.Text)
+		// A command's stderr is masked line by line.
+		for line := range strings.Lines(value.Text) {
+			if line = strings.TrimSpace(line); line != value.Text && len(line) >= secret.MinResultLength {
+				secrets.AddForErrors(line)
+			}
+		}
 		f.text, f.values = f.text+value.Text, append(f.values, value)
 	}
 	return f, nil

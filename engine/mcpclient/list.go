@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	maxPages     = 100
+	maxPages     = 1000
 	maxListBytes = 64 << 20
 )
 
@@ -46,10 +46,11 @@ func (s *Session) List(ctx context.Context, method, key string) (entries [][]byt
 
 // Tools returns the upstream's tools, in its own order.
 func (s *Session) Tools(ctx context.Context) ([]*Tool, error) {
-	if !s.Offers("tools") {
+	entries, err := s.List(ctx, "tools/list", "tools")
+	// It is asked even if it declared no tools, since some servers forget to.
+	if answered(err) && !s.Offers("tools") {
 		return nil, nil
 	}
-	entries, err := s.List(ctx, "tools/list", "tools")
 	var tools []*Tool
 	named := map[string]bool{}
 	for _, entry := range entries {
@@ -68,12 +69,8 @@ func (s *Session) watch(ctx context.Context, open func(), heard func(method stri
 			heard(m.Method)
 			return
 		}
-		var result []byte
-		if m.Method == "ping" {
-			result = []byte("{}")
-		}
 		if !m.IsResponse() {
-			go func() { _ = s.link.send(ctx, response(m.ID, result)) }() // If the link has failed, its stream ends too.
+			dismiss(s.link, m)
 		}
 	}
 	if _, overHTTP := s.link.(*streamable); s.modern && overHTTP {
@@ -92,8 +89,8 @@ func (s *Session) subscribe(ctx context.Context, open func(), hear func(*Message
 	}
 	defer claim.Release()
 	wanted := call.Arguments{{Name: "notifications", JSON: []byte(`{"toolsListChanged":true,"promptsListChanged":true,"resourcesListChanged":true}`)}}
-	x, err := s.Start(ctx, &Request{Method: "subscriptions/listen", Params: wanted, Secrets: new(secret.Set)})
-	if status, ok := errors.AsType[*StatusError](err); ok && status.Code < 500 {
+	x, err := s.Start(ctx, &Request{Method: "subscriptions/listen", Params: wanted, Secrets: new(secret.Set), own: true})
+	if status, ok := errors.AsType[*StatusError](err); ok && !status.passing() {
 		return errNoStream
 	} else if err != nil {
 		return err

@@ -26,6 +26,8 @@ type Message struct {
 	// Result holds a result's members, in order.
 	Result call.Arguments
 	Error  *Error
+
+	size int
 }
 
 // Error is a JSON-RPC error from an upstream.
@@ -60,9 +62,9 @@ func parse(data []byte) (*Message, error) {
 func split(data []byte) (*Message, error) {
 	r := rawjson.NewReader(data, jsontext.AllowDuplicateNames(true))
 	defer r.Close()
-	m := new(Message)
+	m := &Message{size: len(data)}
 	err := r.EachMember(func(name []byte) error {
-		if string(name) == "result" {
+		if string(name) == "result" && r.PeekKind() != 'n' {
 			m.Result = make(call.Arguments, 0, 4)
 			return r.EachMember(func(name []byte) error {
 				value, err := r.ReadValue()

@@ -28,7 +28,8 @@ const (
 	// them in place of the folders that its operator gave it.
 	legacyCapabilities = `{"elicitation":{"form":{},"url":{}},"sampling":{}}`
 
-	maxExplanation = 2048
+	maxExplanation       = 2048
+	defaultMaxReplyBytes = 16 << 20
 )
 
 // Options say how to reach upstreams.
@@ -56,6 +57,7 @@ type Session struct {
 // Dial connects to an upstream, in the newest era that it speaks.
 func Dial(ctx context.Context, spec *beaverv1.McpUpstream, o Options) (*Session, error) {
 	o.Log, o.Version = cmp.Or(o.Log, slog.New(slog.DiscardHandler)), cmp.Or(o.Version, "dev")
+	o.MaxReplyBytes = cmp.Or(o.MaxReplyBytes, defaultMaxReplyBytes)
 	s := &Session{clientInfo: fmt.Appendf(nil, `{"name":"mcp-beaver","version":%s}`, rawjson.String(o.Version))}
 	if spec.GetCommand() != nil {
 		command, err := startCommand(ctx, spec.GetCommand(), &o)
@@ -160,7 +162,7 @@ func (s *Session) Ask(ctx context.Context, method string, params call.Arguments)
 	}
 	defer claim.Release()
 	var secrets secret.Set
-	x, err := s.Start(ctx, &Request{Method: method, Params: params, Secrets: &secrets})
+	x, err := s.Start(ctx, &Request{Method: method, Params: params, Secrets: &secrets, own: true})
 	if err != nil {
 		return nil, masked(err, &secrets)
 	}

@@ -3,17 +3,25 @@ package mcpclient
 import (
 	"context"
 	"errors"
-	"regexp"
+	"maps"
 	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	"github.com/mcp-beaver/mcp-beaver/engine/secret"
 )
 
-// backlog is how many messages may wait for a request's reader. Past it,
-// notifications are dropped: one slow caller must not hold up the others.
-const backlog = 64
+const (
+	// backlog is how many messages may wait for a request's reader. Past it,
+	// notifications are dropped: one slow caller must not hold up the others.
+	backlog = 64
+	// afterlife is how long a cancelled call counts as running, unless it is answered.
+	// Most upstreams never say that it has stopped.
+	afterlife = 10 * time.Second
+)
 
 // shared is a link whose requests all use one stream, as stdio and HTTP+SSE do.
 type shared struct {
@@ -24,7 +32,11 @@ type shared struct {
 
 	mu      sync.Mutex
 	waiting map[int64]*sharedReply
-	heard   func(*Message)
+	// abandoned says when each call that is still unanswered was given up.
+	abandoned map[int64]time.Time
+	heard     func(*Message)
+
+	dismissing errgroup.Group
 
 	// ended closes once cause is final.
 	ended chan struct{}
@@ -32,12 +44,15 @@ type shared struct {
 }
 
 func newShared() *shared {
-	return &shared{waiting: map[int64]*sharedReply{}, ended: make(chan struct{})}
+	s := &shared{waiting: map[int64]*sharedReply{}, abandoned: map[int64]time.Time{}, ended: make(chan struct{})}
+	s.dismissing.SetLimit(backlog)
+	return s
 }
 
 type sharedReply struct {
 	link     *shared
 	id       int64
+	own      bool
 	messages chan delivery
 }
 
@@ -50,11 +65,11 @@ func (s *shared) start(ctx context.Context, request *outgoing) (reply, error) {
 	request.secrets.Merge(&s.secrets)
 	select {
 	case <-s.ended:
-		return nil, errors.Join(ErrNotRun, s.cause)
+		return nil, notRun(s.cause)
 	default:
 	}
 	// The one place beyond the backlog is for the response.
-	r := &sharedReply{link: s, id: request.id, messages: make(chan delivery, backlog+1)}
+	r := &sharedReply{link: s, id: request.id, own: request.own, messages: make(chan delivery, backlog+1)}
 	s.mu.Lock()
 	s.waiting[r.id] = r
 	s.mu.Unlock()
@@ -104,67 +119,96 @@ func (s *shared) pump(next func() ([]byte, error), explain func(error) error) {
 	}
 }
 
-// route gives a message to the request that it belongs to. The protocol does not
-// say which that is for a log line or a question, so those go to a request only if
-// it is the only one: what is meant for one caller must not reach another.
+// route gives a message to the request that it belongs to.
 func (s *shared) route(m *Message) {
 	s.mu.Lock()
 	var owner *sharedReply
 	switch {
 	case m.IsResponse():
-		owner = s.waiting[requestID(m.ID)]
-		delete(s.waiting, requestID(m.ID))
+		owner = s.take(requestID(m.ID))
 	case m.Method == methodProgress:
 		owner = s.waiting[requestID(rawjson.Member(m.Params, "progressToken"))]
-	case len(s.waiting) == 1 && (m.ID != nil || m.Method == methodLog):
-		for _, owner = range s.waiting {
-		}
+	case m.ID != nil && m.Method != "ping" || m.Method == methodLog:
+		owner = s.onlyCall()
 	}
 	heard := s.heard
 	s.mu.Unlock()
-	if owner != nil && (m.IsResponse() || len(owner.messages) < backlog) {
+	switch {
+	case owner != nil && (m.IsResponse() || len(owner.messages) < backlog):
 		owner.messages <- delivery{message: m}
-	} else if heard != nil {
+	case m.IsResponse():
+	case m.ID != nil:
+		// The stream must be read on meanwhile: the upstream may not read until it has written.
+		s.dismissing.TryGo(func() error { dismiss(s, m); return nil })
+	case heard != nil:
 		heard(m)
 	}
 }
 
-var (
-	leadingID  = regexp.MustCompile(`^(?:data: ?)?\s*\{(?:\s*"jsonrpc"\s*:\s*"2.0"\s*,)?\s*"id"\s*:\s*(\d+)`)
-	trailingID = regexp.MustCompile(`"id"\s*:\s*(\d+)\s*(?:,\s*"jsonrpc"\s*:\s*"2.0"\s*)?\}\s*$`)
-)
+// onlyCall returns the call that a log line or a question must be about, or nil. The
+// protocol does not say, and what is meant for one caller must not reach another.
+func (s *shared) onlyCall() (only *sharedReply) {
+	if s.forgetAbandoned(); len(s.abandoned) > 0 {
+		return nil
+	}
+	for _, r := range s.waiting {
+		switch {
+		case r.own:
+		case only != nil:
+			return nil
+		default:
+			only = r
+		}
+	}
+	return only
+}
+
+func (s *shared) forgetAbandoned() {
+	maps.DeleteFunc(s.abandoned, func(_ int64, since time.Time) bool { return time.Since(since) > afterlife })
+}
+
+// take returns the request that has now had its response, if anyone still waits for it.
+func (s *shared) take(id int64) *sharedReply {
+	r := s.waiting[id]
+	delete(s.waiting, id)
+	delete(s.abandoned, id)
+	return r
+}
 
 // reject fails the request that an oversized message answered.
 func (s *shared) reject(tooLarge *TooLargeError) {
-	match := leadingID.FindSubmatch(tooLarge.ends[0])
-	if match == nil {
-		match = trailingID.FindSubmatch(tooLarge.ends[1])
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if match != nil && s.waiting[requestID(match[1])] != nil {
-		s.waiting[requestID(match[1])].messages <- delivery{err: tooLarge}
-		delete(s.waiting, requestID(match[1]))
+	if r := s.take(tooLarge.answers()); r != nil {
+		r.messages <- delivery{err: tooLarge}
 	}
 }
 
-func (r *sharedReply) next(ctx context.Context, _ *buffer.Claim) (*Message, error) {
+func (r *sharedReply) next(ctx context.Context, claim *buffer.Claim) (*Message, error) {
+	var d delivery
 	select {
-	case d := <-r.messages:
-		return d.message, d.err
+	case d = <-r.messages:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case <-r.link.ended:
 		if len(r.messages) == 0 {
 			return nil, r.link.cause
 		}
-		d := <-r.messages
-		return d.message, d.err
+		d = <-r.messages
 	}
+	if d.err != nil {
+		return nil, d.err
+	}
+	// It has been read already, but counting it holds new calls back.
+	return d.message, claim.Grow(ctx, int64(d.message.size))
 }
 
 func (r *sharedReply) close() {
-	r.link.mu.Lock()
-	defer r.link.mu.Unlock()
-	delete(r.link.waiting, r.id)
+	s := r.link
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.take(r.id) != nil && !r.own {
+		s.forgetAbandoned()
+		s.abandoned[r.id] = time.Now()
+	}
 }

@@ -41,9 +41,6 @@ func openSSE(ctx context.Context, e *endpoint) (_ *shared, err error) {
 	s.write = func(ctx context.Context, message []byte, secrets *secret.Set) error {
 		return delivered(e.do(ctx, http.MethodPost, target, http.Header{}, message, secrets))
 	}
-	go s.pump(func() ([]byte, error) {
-		_, data, err := events.event()
-		return data, err
-	}, func(error) error { return errors.New("its event stream has ended") })
+	go s.pump(events.message, func(error) error { return errors.New("its event stream has ended") })
 	return s, nil
 }

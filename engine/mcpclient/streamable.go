@@ -4,23 +4,20 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"io"
 	"maps"
+	"net"
 	"net/http"
-	"sync"
+	"regexp"
 	"time"
 
-	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
 	"github.com/mcp-beaver/mcp-beaver/engine/secret"
 )
 
-const (
-	// farewellTimeout bounds what is sent on the way out: a cancellation, or the end of a session.
-	farewellTimeout = 2 * time.Second
-	// lingerTimeout is how long a stream may stay open after its response, before
-	// its connection is given up instead of being used again.
-	lingerTimeout = 50 * time.Millisecond
-)
+// farewellTimeout bounds what is sent on the way out: a cancellation, or the end of a session.
+const farewellTimeout = 2 * time.Second
+
+// noSession fits the words of servers that answer a forgotten session with 400, where 404 is due.
+var noSession = regexp.MustCompile(`(?i)session|not initiali[sz]ed`)
 
 // streamable is the Streamable HTTP transport. Each request is a POST of its own.
 type streamable struct {
@@ -39,20 +36,26 @@ func (s *streamable) start(ctx context.Context, request *outgoing) (reply, error
 	response, err := s.do(ctx, http.MethodPost, s.url, header, request.body, request.secrets)
 	if err != nil {
 		cancel()
+		_, unreadable := errors.AsType[*CredentialError](err)
+		if network, ok := errors.AsType[*net.OpError](err); unreadable || ok && network.Op == "dial" {
+			return nil, notRun(err)
+		}
 		return nil, err
 	}
-	r := &httpReply{id: request.id, response: response, limit: s.MaxReplyBytes, cancel: cancel}
+	r := &httpReply{link: s, request: request, response: response, life: ctx, cancel: cancel}
 	if response.StatusCode/100 != 2 {
+		defer cancel()
 		failed, body := refusal(response)
-		if m, err := parse(body); err == nil && m.Error != nil && requestID(m.ID) == request.id && !s.isLost(failed) {
-			r.refusal = m
-			return r, nil
+		m, err := parse(body)
+		ours := err == nil && m.Error != nil && requestID(m.ID) == request.id
+		switch {
+		case s.session["Mcp-Session-Id"] != nil && (failed.Code == http.StatusNotFound ||
+			failed.Code == http.StatusBadRequest && !ours && noSession.Match(body)):
+			return nil, errSessionLost
+		case !ours:
+			return nil, failed
 		}
-		cancel()
-		if s.isLost(failed) || s.session["Mcp-Session-Id"] != nil && failed.Code == http.StatusBadRequest {
-			return nil, errSessionLost // Some servers say so with a 400.
-		}
-		return nil, failed
+		r.refusal = m
 	}
 	if id := response.Header["Mcp-Session-Id"]; id != nil && request.method == "initialize" {
 		s.session["Mcp-Session-Id"] = id
@@ -60,31 +63,37 @@ func (s *streamable) start(ctx context.Context, request *outgoing) (reply, error
 	return r, nil
 }
 
-func (s *streamable) isLost(failed *StatusError) bool {
-	return s.session["Mcp-Session-Id"] != nil && failed.Code == http.StatusNotFound
-}
-
 func (s *streamable) send(ctx context.Context, message []byte) error {
 	var secrets secret.Set
 	return masked(delivered(s.do(ctx, http.MethodPost, s.url, s.session.Clone(), message, &secrets)), &secrets)
 }
 
+// stream opens the session's own stream of events, or with lastID, the rest of another.
+func (s *streamable) stream(ctx context.Context, lastID string, secrets *secret.Set) (*http.Response, error) {
+	header := s.session.Clone()
+	if lastID != "" {
+		header.Set("Last-Event-ID", lastID)
+	}
+	response, err := s.do(ctx, http.MethodGet, s.url, header, nil, secrets)
+	if err != nil || response.StatusCode == http.StatusOK && isEventStream(response) {
+		return response, err
+	}
+	response.Body.Close()
+	if failed := (&StatusError{Code: response.StatusCode}); failed.passing() {
+		return nil, failed
+	}
+	return nil, errNoStream
+}
+
 func (s *streamable) listen(ctx context.Context, open func(), heard func(*Message)) error {
-	var secrets secret.Set
-	response, err := s.do(ctx, http.MethodGet, s.url, s.session.Clone(), nil, &secrets)
+	response, err := s.stream(ctx, "", new(secret.Set))
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
-	switch {
-	case response.StatusCode >= 500:
-		return &StatusError{Code: response.StatusCode}
-	case response.StatusCode != http.StatusOK || !isEventStream(response):
-		return errNoStream
-	}
 	open()
 	for events := (&frames{in: bufio.NewReader(response.Body), limit: s.MaxReplyBytes}); ; {
-		_, data, err := events.event()
+		data, err := events.message()
 		if err != nil {
 			return err
 		}
@@ -99,83 +108,5 @@ func (s *streamable) close() {
 		ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
 		defer cancel()
 		_ = delivered(s.do(ctx, http.MethodDelete, s.url, s.session.Clone(), nil, new(secret.Set))) // It expires anyway.
-	}
-}
-
-var eventReaders = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 32<<10) }}
-
-// httpReply is the answer to one POST: a JSON response, or a stream that ends in one.
-type httpReply struct {
-	id       int64
-	response *http.Response
-	limit    int64
-	cancel   context.CancelFunc
-	// refusal is a JSON-RPC error that came with an HTTP one.
-	refusal  *Message
-	events   *bufio.Reader
-	answered bool
-}
-
-var errBrokeOff = errors.New("its reply broke off")
-
-func (r *httpReply) next(ctx context.Context, claim *buffer.Claim) (*Message, error) {
-	if r.refusal != nil {
-		return r.refusal, nil
-	}
-	for streams := isEventStream(r.response); ; {
-		read := r.whole
-		if streams {
-			read = r.event
-		}
-		data, err := read(ctx, claim)
-		if err != nil {
-			return nil, err
-		}
-		m, err := parse(data)
-		switch {
-		case err != nil:
-			return nil, err
-		case m.IsResponse() && (requestID(m.ID) == r.id || m.Error != nil):
-			r.answered = true
-			return m, nil
-		case !streams:
-			return nil, errNotJSONRPC
-		case !m.IsResponse():
-			return m, nil
-		}
-	}
-}
-
-func (r *httpReply) whole(ctx context.Context, claim *buffer.Claim) ([]byte, error) {
-	data, err := claim.ReadAll(ctx, r.response.Body, r.response.ContentLength, r.limit)
-	if errors.Is(err, buffer.ErrTooLarge) {
-		return nil, &TooLargeError{Limit: r.limit}
-	}
-	return data, err
-}
-
-func (r *httpReply) event(ctx context.Context, claim *buffer.Claim) ([]byte, error) {
-	if r.events == nil {
-		r.events = eventReaders.Get().(*bufio.Reader)
-		r.events.Reset(r.response.Body)
-	}
-	events := frames{in: r.events, limit: r.limit, grow: func(held []byte, size int) ([]byte, error) { return claim.Extend(ctx, held, size) }}
-	_, data, err := events.event()
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, errBrokeOff
-	}
-	return data, err
-}
-
-func (r *httpReply) close() {
-	if r.answered && r.events != nil {
-		linger := time.AfterFunc(lingerTimeout, r.cancel)
-		_, _ = r.events.Discard(r.events.Size()) // Reading to the end frees the connection.
-		linger.Stop()
-	}
-	r.response.Body.Close()
-	if r.cancel(); r.events != nil {
-		r.events.Reset(nil)
-		eventReaders.Put(r.events)
 	}
 }

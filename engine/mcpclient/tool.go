@@ -26,19 +26,32 @@ var (
 	partNames = []string{"title", "description", "input schema", "output schema", "hints", "other fields"}
 )
 
-func newTool(definition []byte) *Tool {
-	canonical := rawjson.Canonical(definition)
-	parts := make([]call.Arguments, len(partNames))
-	for name, value := range rawjson.Members(canonical) {
+// Part is one of those, with the members of the definition that make it up.
+type Part struct {
+	Name    string
+	Members call.Arguments
+}
+
+func partsOf(definition []byte) []Part {
+	parts := make([]Part, len(partNames))
+	for i, name := range partNames {
+		parts[i].Name = name
+	}
+	for name, value := range rawjson.Members(definition) {
 		at := slices.Index(partKeys, string(name))
 		if at < 0 {
 			at = len(partKeys)
 		}
-		parts[at] = append(parts[at], call.Argument{Name: string(name), JSON: value})
+		parts[at].Members = append(parts[at].Members, call.Argument{Name: string(name), JSON: value})
 	}
-	short := make([]string, len(parts))
-	for i, part := range parts {
-		short[i] = hash(part.AppendObject(nil))[:4]
+	return parts
+}
+
+func newTool(definition []byte) *Tool {
+	canonical := rawjson.Canonical(definition)
+	var short []string
+	for _, part := range partsOf(canonical) {
+		short = append(short, hash(part.Members.AppendObject(nil))[:4])
 	}
 	tool := &Tool{JSON: definition, Fingerprint: &beaverv1.Fingerprint{Sha256: hash(canonical), Parts: strings.Join(short, ".")}}
 	if name := rawjson.Member(definition, "name"); rawjson.Kind(name) == '"' {
@@ -64,20 +77,29 @@ func (t *Tool) ReadOnlyHint() *bool {
 	return new(hint == 't')
 }
 
-// Drift says what differs from the accepted definition, or returns "" if nothing does.
-func (t *Tool) Drift(accepted *beaverv1.Fingerprint) string {
+// Changes returns the parts that differ from the accepted definition, as they are
+// now. Where there is no telling which, the one part is the whole definition.
+func (t *Tool) Changes(accepted *beaverv1.Fingerprint) (changed []Part) {
 	if accepted.GetSha256() == t.Fingerprint.GetSha256() {
-		return ""
+		return nil
 	}
-	var changed []string
 	before, after := strings.Split(accepted.GetParts(), "."), strings.Split(t.Fingerprint.GetParts(), ".")
-	for i := range after {
+	for i, part := range partsOf(t.JSON) {
 		if len(before) == len(after) && before[i] != after[i] {
-			changed = append(changed, partNames[i])
+			changed = append(changed, part)
 		}
 	}
 	if changed == nil {
-		return "definition"
+		return []Part{{"definition", call.MembersOf(t.JSON)}}
 	}
-	return strings.Join(changed, " and ")
+	return changed
+}
+
+// Drift says what differs from the accepted definition, or returns "" if nothing does.
+func (t *Tool) Drift(accepted *beaverv1.Fingerprint) string {
+	var names []string
+	for _, part := range t.Changes(accepted) {
+		names = append(names, part.Name)
+	}
+	return strings.Join(names, " and ")
 }

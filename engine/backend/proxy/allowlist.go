@@ -19,12 +19,13 @@ type Allowlist struct {
 	upstream *Upstream
 	spec     *beaverv1.McpUpstream
 	tools    []*beaverv1.Tool
+	readable func(uri string) bool
 	latest   atomic.Pointer[View]
 }
 
 // NewAllowlist returns an allowlist that has no tools yet.
 func NewAllowlist(upstream *Upstream, spec *beaverv1.McpUpstream) *Allowlist {
-	return &Allowlist{upstream: upstream, spec: spec}
+	return &Allowlist{upstream: upstream, spec: spec, readable: uriMatcher(spec.GetReadableUris())}
 }
 
 // Allow adds a tool. It must not be called once the allowlist is in use.

@@ -26,7 +26,7 @@ func (p plan) Plan(c *call.Call) (call.Exchange, error) { return p(c) }
 // opens. A call's arguments are that method's params.
 func (a *Allowlist) Methods() map[string]call.Backend {
 	methods := map[string]call.Backend{}
-	readable := uriMatcher(a.spec.GetReadableUris())
+	readable := a.readable
 	isPrompt := func(name string) bool { return slices.Contains(a.spec.GetPrompts(), name) }
 	if len(a.spec.GetReadableUris()) > 0 {
 		methods["resources/list"] = a.list("resources", "resources/list", "resources", "uri", readable)
@@ -60,7 +60,7 @@ func uriMatcher(globs []string) func(string) bool {
 }
 
 // Readable reports whether the policy lets a resource be read.
-func (a *Allowlist) Readable(uri string) bool { return uriMatcher(a.spec.GetReadableUris())(uri) }
+func (a *Allowlist) Readable(uri string) bool { return a.readable(uri) }
 
 func (a *Allowlist) pass(method, key string, allowed func(string) bool) call.Backend {
 	return plan(func(c *call.Call) (call.Exchange, error) {

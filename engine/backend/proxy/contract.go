@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goccy/go-json/jsontext"
+
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/control"
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
@@ -11,6 +13,9 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/engine/schema"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
+
+// maxReferences bounds the work that one schema can cause.
+const maxReferences = 64
 
 // Contract is what a call is held to, given the tool's accepted definition.
 type Contract struct {
@@ -38,8 +43,14 @@ type mirror struct {
 func newContract(tool *beaverv1.Tool, definition *mcpclient.Tool) *Contract {
 	c := &Contract{definition: definition, controls: tool.GetControls()}
 	root := rawjson.Member(definition.JSON, "inputSchema")
-	c.open = !c.declare(root) || c.open
+	c.open = !c.declare(root, root, map[string]bool{}) || c.open
 	c.findMirrors(root, nil)
+	// The name is then misspelt, and the real argument would be the caller's to choose.
+	for _, pin := range c.controls.GetPins() {
+		if !c.allows(pin.GetArgument()) {
+			c.refusal, c.missing = call.Failf(call.Unavailable, "%s is refused: it has no argument %q to pin", tool.GetName(), pin.GetArgument()), true
+		}
+	}
 
 	input := &beaverv1.Schema{Type: beaverv1.Type_TYPE_OBJECT}
 	if c.open {
@@ -58,30 +69,53 @@ func newContract(tool *beaverv1.Tool, definition *mcpclient.Tool) *Contract {
 }
 
 // declare gathers the arguments that a schema or any of its branches names, and
-// reports whether it has a list of them at all.
-func (c *Contract) declare(s []byte) (lists bool) {
+// reports whether it has a list of them at all. followed holds the references met so far.
+func (c *Contract) declare(root, s []byte, followed map[string]bool) (lists bool) {
 	if rawjson.Kind(s) != '{' {
 		return false
 	}
 	for keyword, value := range rawjson.Members(s) {
 		switch string(keyword) {
 		case "properties":
-			lists = rawjson.Kind(value) == '{'
-			for name := range rawjson.Members(value) {
-				c.declared = append(c.declared, string(name))
+			if rawjson.Kind(value) == '{' {
+				lists = true
+				for name := range rawjson.Members(value) {
+					c.declared = append(c.declared, string(name))
+				}
 			}
 		case "additionalProperties":
-			c.open = c.open || rawjson.Kind(value) != 'f'
-		case "patternProperties", "$ref":
+			lists, c.open = true, c.open || rawjson.Kind(value) != 'f'
+		case "patternProperties":
 			c.open = true
+		case "$ref":
+			if reference := rawjson.Text(value); len(followed) == maxReferences {
+				c.open = true
+			} else if !followed[reference] {
+				followed[reference] = true
+				target := resolve(root, reference)
+				lists = c.declare(root, target, followed) || lists
+				c.open = c.open || target == nil
+			}
 		}
 	}
 	for _, keyword := range []string{"allOf", "anyOf", "oneOf", "then", "else"} {
 		for branch := range rawjson.Each(rawjson.Member(s, keyword)) {
-			lists = c.declare(branch) || lists
+			lists = c.declare(root, branch, followed) || lists
 		}
 	}
 	return lists
+}
+
+// resolve returns the part of a schema that a reference points to, or nil if that is elsewhere.
+func resolve(root []byte, reference string) []byte {
+	pointer, local := strings.CutPrefix(reference, "#/")
+	if !local {
+		return nil
+	}
+	for key := range jsontext.Pointer("/" + pointer).Tokens() {
+		root = rawjson.Member(root, key)
+	}
+	return root
 }
 
 func (c *Contract) findMirrors(s []byte, keys []string) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
@@ -40,10 +41,18 @@ func (x *exchange) Perform(ctx context.Context, claim *buffer.Claim) (*call.Repl
 	if err == nil {
 		result, err = x.follow(ctx, claim, running)
 	}
-	if _, explained := errors.AsType[*call.Failure](err); err != nil && !explained {
-		err = call.Failf(call.UpstreamFailed, "the upstream gave no result, and may still have acted: %s", x.explain(err.Error()))
+	switch _, explained := errors.AsType[*call.Failure](err); {
+	case err == nil || explained:
+	case errors.Is(err, mcpclient.ErrNotRun):
+		err = call.Failf(call.Unavailable, "the upstream cannot be used: %s", x.explain(err.Error()))
+	default:
+		err = x.lost(err)
 	}
 	return &call.Reply{Result: result}, err
+}
+
+func (x *exchange) lost(cause error) error {
+	return call.Failf(call.UpstreamFailed, "the upstream gave no result, and may still have acted: %s", x.explain(cause.Error()))
 }
 
 func (x *exchange) explain(words string) string {
@@ -94,11 +103,16 @@ func withAnswer(params call.Arguments, answer call.Answer) call.Arguments {
 	return params
 }
 
+// aboutTheCall are the statuses that no restart explains. Any other may be a load
+// balancer's, or come from a new version of the server.
+var aboutTheCall = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestEntityTooLarge, http.StatusTooManyRequests}
+
 // suspect has the upstream listed again after a failure that a restart would explain.
 func (x *exchange) suspect(ctx context.Context, session *mcpclient.Session, err error) {
-	_, answered := errors.AsType[*mcpclient.StatusError](err)
+	status, answered := errors.AsType[*mcpclient.StatusError](err)
+	refused := answered && slices.Contains(aboutTheCall, status.Code)
 	_, tooLarge := errors.AsType[*mcpclient.TooLargeError](err)
-	if ctx.Err() == nil && !answered && !tooLarge && x.upstream.Peek().Session == session {
+	if ctx.Err() == nil && !refused && !tooLarge && x.upstream.Peek().Session == session {
 		x.upstream.Doubt()
 	}
 }
@@ -115,7 +129,7 @@ func (x *exchange) follow(ctx context.Context, claim *buffer.Claim, r *running) 
 		switch {
 		case err != nil:
 			x.suspect(ctx, r.session, err)
-			return nil, err
+			return nil, x.lost(err)
 		case m.Error != nil:
 			return nil, x.refusal(m.Error)
 		case m.IsResponse():
@@ -128,7 +142,7 @@ func (x *exchange) follow(ctx context.Context, claim *buffer.Claim, r *running) 
 			return &call.Result{Question: question}, nil
 		}
 		if err := r.Answer(ctx, m.ID, nil); err != nil {
-			return nil, err
+			return nil, x.lost(err)
 		}
 	}
 }
@@ -139,34 +153,4 @@ func (x *exchange) refusal(e *mcpclient.Error) error {
 		message = fmt.Sprintf("the upstream refused the call (error %d): %s", e.Code, message)
 	}
 	return &call.Failure{Kind: call.UpstreamFailed, Message: message, Code: e.Code, Data: x.mask(e.Data)}
-}
-
-// mask takes the secrets out of a JSON value. One that stood outside a string
-// would leave the value broken, so that value is given up.
-func (x *exchange) mask(value []byte) []byte {
-	masked := x.call.Secrets.MaskResult(value)
-	if len(masked) > 0 && &masked[0] != &value[0] && !rawjson.IsValid(masked) {
-		return []byte("null")
-	}
-	return masked
-}
-
-var logLevels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
-
-func (x *exchange) notify(m *mcpclient.Message) {
-	client := &x.call.Client
-	if client.Notify == nil || rawjson.Kind(m.Params) != '{' {
-		return
-	}
-	switch m.Method {
-	case "notifications/progress":
-		if client.ProgressToken != nil {
-			client.Notify(m.Method, call.MembersOf(x.mask(m.Params)).With("progressToken", client.ProgressToken).AppendObject(nil))
-		}
-	case "notifications/message":
-		level := rawjson.Text(rawjson.Member(m.Params, "level"))
-		if client.LogLevel != "" && slices.Index(logLevels, level) >= slices.Index(logLevels, client.LogLevel) {
-			client.Notify(m.Method, x.mask(m.Params))
-		}
-	}
 }

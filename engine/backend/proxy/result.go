@@ -2,9 +2,11 @@ package proxy
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
+	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 )
 
@@ -12,8 +14,7 @@ import (
 // the upstream. The worker writes its own in their place.
 func (x *exchange) result(members call.Arguments) *call.Result {
 	if rawjson.Text(members.Get("resultType")) == "input_required" {
-		requests := bytes.Clone(x.mask(members.Get("inputRequests")))
-		return &call.Result{Question: &call.Question{Requests: requests, State: rawjson.Text(members.Get("requestState"))}}
+		return x.question(members)
 	}
 	result := &call.Result{Relayed: members[:0]}
 	for _, member := range members {
@@ -33,4 +34,44 @@ func (x *exchange) result(members call.Arguments) *call.Result {
 		result.Failure = call.Failf(call.UpstreamFailed, "the upstream's tool reported an error")
 	}
 	return result
+}
+
+// question passes on a modern upstream's request for another round, unless the
+// caller has no way to make one.
+func (x *exchange) question(members call.Arguments) *call.Result {
+	if client := &x.call.Client; client.Capabilities == nil && client.Notify == nil {
+		return &call.Result{Failure: call.Failf(call.NeedsConfirmation, "the upstream needs input that this client cannot give")}
+	}
+	requests := bytes.Clone(x.mask(members.Get("inputRequests")))
+	return &call.Result{Question: &call.Question{Requests: requests, State: rawjson.Text(x.mask(members.Get("requestState")))}}
+}
+
+// mask takes the secrets out of a JSON value. One that stood outside a string
+// would leave the value broken, so that value is given up.
+func (x *exchange) mask(value []byte) []byte {
+	masked := x.call.Secrets.MaskResult(value)
+	if len(masked) > 0 && &masked[0] != &value[0] && !rawjson.IsValid(masked) {
+		return []byte("null")
+	}
+	return masked
+}
+
+var logLevels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
+
+func (x *exchange) notify(m *mcpclient.Message) {
+	client := &x.call.Client
+	if client.Notify == nil || rawjson.Kind(m.Params) != '{' {
+		return
+	}
+	switch m.Method {
+	case "notifications/progress":
+		if client.ProgressToken != nil {
+			client.Notify(m.Method, call.MembersOf(x.mask(m.Params)).With("progressToken", client.ProgressToken).AppendObject(nil))
+		}
+	case "notifications/message":
+		level := rawjson.Text(rawjson.Member(m.Params, "level"))
+		if client.LogLevel != "" && slices.Index(logLevels, level) >= slices.Index(logLevels, client.LogLevel) {
+			client.Notify(m.Method, x.mask(m.Params))
+		}
+	}
 }
