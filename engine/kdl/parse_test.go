@@ -124,3 +124,10 @@ func BenchmarkParse(b *testing.B) {
 		}
 	}
 }
+
+func TestSpacesMayTrailTheOpeningQuotes(t *testing.T) {
+	nodes, err := Parse([]byte("a \"\"\" \t\n  text\n  \"\"\""), Options{})
+	if err != nil || nodes[0].Args[0].Text != "text" {
+		t.Errorf("got %v, %v", nodes, err)
+	}
+}

@@ -117,8 +117,9 @@ func (l stringLine) blank() bool { return l.indent == len(l.text) }
 
 // multiline reads a KDL 2 multi-line string from after its opening quotes.
 func (s *scanner) multiline(open int, closer string, raw bool) (string, error) {
+	s.take(s.version.isSpace) // KDL forbids these, but nobody can see them, and they can mean nothing.
 	if !s.skipNewline() {
-		return "", s.errorAt(open, "`\"\"\"` must end its line", "start the text on the next line, with no space after the quotes")
+		return "", s.errorAt(open, "`\"\"\"` must end its line", "start the text on the next line")
 	}
 	var lines []stringLine
 	for {
