@@ -93,6 +93,14 @@ func (s *Server) Received(method string) []*Request {
 	return slices.DeleteFunc(slices.Clone(s.received), func(r *Request) bool { return r.Method != method })
 }
 
+// Sessions counts how often a client has greeted the server in its own era.
+func (s *Server) Sessions() int {
+	if s.modern() {
+		return len(s.Received("server/discover"))
+	}
+	return len(s.Received("initialize"))
+}
+
 func (s *Server) modern() bool { return s.Kind == Modern || s.Kind == ModernJSON }
 
 func read(body []byte) *Request {
