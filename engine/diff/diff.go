@@ -5,6 +5,8 @@
 package diff
 
 import (
+	"slices"
+
 	"google.golang.org/protobuf/proto"
 
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
@@ -15,8 +17,9 @@ import (
 func Compare(old, now *beaverv1.Policy) Changes {
 	var changes Changes
 	r := report{changes: &changes, subject: "server"}
+	tools := withMembers(slices.Concat(now.GetTools(), now.GetReaders()))
 	for name, v := range match(old.GetUpstreams(), now.GetUpstreams(), (*beaverv1.Upstream).GetName) {
-		r.about("upstream "+name).upstream(v.old, v.now, now.GetTools())
+		r.about("upstream "+name).upstream(v.old, v.now, tools)
 	}
 	for name, v := range match(old.GetOauthClients(), now.GetOauthClients(), (*beaverv1.OAuthClient).GetName) {
 		r.about("OAuth client "+name).oauthClient(v.old, v.now)
@@ -27,16 +30,26 @@ func Compare(old, now *beaverv1.Policy) Changes {
 	for name, v := range match(old.GetTools(), now.GetTools(), (*beaverv1.Tool).GetName) {
 		r.about(name).tool(v.old, v.now)
 	}
+	for name, v := range match(old.GetReaders(), now.GetReaders(), (*beaverv1.Tool).GetName) {
+		r.about("reader "+name).tool(v.old, v.now)
+	}
 	for uri, v := range match(old.GetResources(), now.GetResources(), (*beaverv1.Resource).GetUri) {
 		r.about("resource "+uri).resource(v.old, v.now)
 	}
 	for name, v := range match(old.GetPrompts(), now.GetPrompts(), (*beaverv1.Prompt).GetName) {
 		r.about("prompt "+name).prompt(v.old, v.now)
 	}
-	r.rest(old, now, append(r.wording(old, now, "instructions", "icons"),
-		"upstreams", "oauth_clients", "rate_limits", "tools", "resources", "prompts")...)
+	r.rest(old, now, append(r.wording(old, now, "instructions", "icons", "persona"),
+		"upstreams", "oauth_clients", "rate_limits", "tools", "readers", "resources", "prompts")...)
 	changes.sort()
 	return changes
+}
+
+func withMembers(tools []*beaverv1.Tool) (all []*beaverv1.Tool) {
+	for _, tool := range tools {
+		all = append(append(all, tool), withMembers(tool.GetGroup().GetMembers())...)
+	}
+	return all
 }
 
 func (r report) resource(old, now *beaverv1.Resource) {
@@ -80,5 +93,5 @@ func (r report) prompt(old, now *beaverv1.Prompt) {
 	case !proto.Equal(old, now):
 		r.add(Neutral, "reworded")
 	}
-	r.rest(old, now, "name", "title", "description", "arguments", "text")
+	r.rest(old, now, "name", "title", "description", "arguments", "text", "messages")
 }

@@ -1,9 +1,12 @@
 package diff_test
 
 import (
+	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
+	"google.golang.org/protobuf/encoding/prototext"
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protopath"
@@ -136,6 +139,30 @@ func TestUnknownFieldsWiden(t *testing.T) {
 		message.SetUnknown(nil)
 		return nil
 	})
+}
+
+func TestPartsThatNoGuardfileHas(t *testing.T) {
+	const (
+		group  = `tools { name: "g" group { members { name: "a" http {} shaping { redactions: "ssn" } } %s } }`
+		bucket = `upstreams { name: "b" s3 { max_bytes: 9 content_types: "image/png" %s } }`
+		server = `upstreams { name: "m" mcp { readable_uris: "a://*" %s } }`
+		reader = `readers { name: "r" http {} shaping { %s } }`
+	)
+	for _, c := range []struct{ policy, addition, want string }{
+		{group, `members { name: "b" http { method: "GET" path: "/b" } }`, "widens   g.b: new tool: GET /b"},
+		{bucket, `content_types: "text/plain"`, "widens   upstream b: its content types now include text/plain"},
+		{bucket, `name: "other"`, "widens   upstream b: its name changed, and what that allows cannot be told"},
+		{server, `endpoint { url { parts { text: "HIDDEN" } } }`, "widens   upstream m: its URL, protocol or headers changed"},
+		{reader, `redactions: "ssn"`, "narrows  reader r: now hides ssn"},
+	} {
+		var old, now beaverv1.Policy
+		if err := errors.Join(prototext.Unmarshal(fmt.Appendf(nil, c.policy, ""), &old), prototext.Unmarshal(fmt.Appendf(nil, c.policy, c.addition), &now)); err != nil {
+			t.Fatal(err)
+		}
+		if got := diff.Compare(&old, &now).String(); got != c.want+"\n" {
+			t.Errorf("got %swant %s", got, c.want)
+		}
+	}
 }
 
 func TestANameCannotForgeALine(t *testing.T) {

@@ -15,6 +15,16 @@ func (r report) shaping(old, now *beaverv1.Shaping) {
 		r.add(Widens, "its fail-when rule changed")
 	}
 	r.guard(old.GetRejectEmpty(), now.GetRejectEmpty(), "rejects an empty result")
+	for _, pattern := range without(old.GetRedactions(), now.GetRedactions()) {
+		r.guard(true, false, "hides "+pattern)
+	}
+	for _, pattern := range without(now.GetRedactions(), old.GetRedactions()) {
+		if now.GetFailWhen() != nil || now.GetRejectEmpty() {
+			r.add(Widens, "now hides %s, which may keep a reply from being refused", pattern)
+		} else {
+			r.guard(false, true, "hides "+pattern)
+		}
+	}
 	r.returns("the reply", "", old.GetReturns(), now.GetReturns())
 
 	r.ceiling("the limit on items", old.GetLimit().GetMaxItems(), now.GetLimit().GetMaxItems())
@@ -27,7 +37,7 @@ func (r report) shaping(old, now *beaverv1.Shaping) {
 		r.ceiling("the limit on pages or entries", a.GetMaxParts(), b.GetMaxParts())
 		r.within("its extraction").rest(a, b, "max_parts")
 	}
-	r.rest(old, now, "fail_when", "reject_empty", "returns", "limit", "extraction")
+	r.rest(old, now, "fail_when", "reject_empty", "returns", "limit", "extraction", "redactions")
 }
 
 // returns reads schemas as a projection does: one that names nothing keeps all.

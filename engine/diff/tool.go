@@ -35,8 +35,10 @@ func (r report) changedTool(old, now *beaverv1.Tool) {
 	r.shaping(old.GetShaping(), now.GetShaping())
 	r.hints(old.GetHints(), now.GetHints())
 	r.appLink(old.GetApp(), now.GetApp())
+	listing := r.within("in the list of tools")
+	listing.rest(old.GetListing(), now.GetListing(), listing.wording(old.GetListing(), now.GetListing(), "input_schema_json", "output_schema_json")...)
 
-	judged := append(r.wording(old, now, "title", "description"), "input", "controls", "shaping", "hints", "app", "http", "sql", "mcp")
+	judged := append(r.wording(old, now, "title", "description"), "input", "controls", "shaping", "hints", "app", "http", "sql", "mcp", "group", "listing")
 	switch {
 	case old.GetHttp() != nil && now.GetHttp() != nil:
 		r.request(withoutArguments(old, now), withoutArguments(now, old))
@@ -44,6 +46,11 @@ func (r report) changedTool(old, now *beaverv1.Tool) {
 		r.statement(old.GetSql(), now.GetSql())
 	case old.GetMcp() != nil && now.GetMcp() != nil:
 		r.mcpCall(old.GetMcp(), now.GetMcp())
+	case old.GetGroup() != nil && now.GetGroup() != nil:
+		for name, v := range match(old.GetGroup().GetMembers(), now.GetGroup().GetMembers(), (*beaverv1.Tool).GetName) {
+			r.about(r.subject+"."+name).tool(v.old, v.now)
+		}
+		r.rest(old.GetGroup(), now.GetGroup(), "members")
 	case action(old) != action(now):
 		r.add(Widens, "now does %s, not %s", action(now), action(old))
 	}

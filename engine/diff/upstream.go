@@ -35,6 +35,12 @@ func (r report) upstream(old, now *beaverv1.Upstream, tools []*beaverv1.Tool) {
 	case old.GetMcp() != nil && now.GetMcp() != nil:
 		r.mcpServer(old.GetMcp(), now.GetMcp())
 		r.rest(old, now, "mcp")
+	case old.GetS3() != nil && now.GetS3() != nil:
+		r.bucket(old.GetS3(), now.GetS3())
+		r.rest(old, now, "s3")
+	case old.GetSsm() != nil && now.GetSsm() != nil:
+		r.rest(old.GetSsm(), now.GetSsm())
+		r.rest(old, now, "ssm")
 	default:
 		r.rest(old, now)
 	}
@@ -87,6 +93,15 @@ func sends(name string) func(*beaverv1.Tool) bool {
 		return slices.ContainsFunc(request.GetQuery(), func(p *beaverv1.QueryParameter) bool { return p.GetName() == name }) ||
 			slices.ContainsFunc(request.GetHeaders(), func(p *beaverv1.Parameter) bool { return strings.EqualFold(p.GetName(), name) })
 	}
+}
+
+func (r report) bucket(old, now *beaverv1.Bucket) {
+	if from, to := old.GetPrefix(), now.GetPrefix(); from != to {
+		r.add(Widens, "its prefix goes from %q to %q", from, to)
+	}
+	r.ceiling("max-bytes", old.GetMaxBytes(), now.GetMaxBytes())
+	r.allowed("its content types", old.GetContentTypes(), now.GetContentTypes())
+	r.rest(old, now, "prefix", "max_bytes", "content_types")
 }
 
 func (r report) oauthClient(old, now *beaverv1.OAuthClient) {
