@@ -29,6 +29,8 @@ const (
 	pruneInterval = time.Second
 	// attachmentBytes is the room in a push for the files that a policy names.
 	attachmentBytes = 128 << 20
+	// windowBytes is fixed, or gRPC would size it with a ping after each worker's answer.
+	windowBytes = 4 << 20
 )
 
 // Serve answers gRPC on one listener and HTTP on the other until ctx ends, then
@@ -81,6 +83,8 @@ func (p *Plane) serveGRPC(ctx context.Context, listener net.Listener, secure *tl
 		grpc.ConnectionTimeout(drainTimeout),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 15 * time.Second, Timeout: 15 * time.Second}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
+		grpc.StaticStreamWindowSize(windowBytes),
+		grpc.StaticConnWindowSize(windowBytes),
 		grpc.WaitForHandlers(true),
 		grpc.ChainUnaryInterceptor(p.survivePanic),
 	}

@@ -31,6 +31,9 @@ import (
 // DefaultAddress is where a control plane answers gRPC unless told otherwise.
 const DefaultAddress = "127.0.0.1:4748"
 
+// windowBytes is fixed, or gRPC would size it with a ping after each update.
+const windowBytes = 4 << 20
+
 // DefaultDir returns the data directory that a control plane uses unless told otherwise.
 func DefaultDir() string { return filepath.Join(xdg.StateHome, "beaver") }
 
@@ -72,6 +75,8 @@ func (t Target) Dial(localToken string) (*grpc.ClientConn, error) {
 	return grpc.NewClient("passthrough:///"+address,
 		grpc.WithTransportCredentials(security),
 		grpc.WithPerRPCCredentials(bearer),
+		grpc.WithStaticStreamWindowSize(windowBytes),
+		grpc.WithStaticConnWindowSize(windowBytes),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 10 * time.Second}),
 		grpc.WithConnectParams(grpc.ConnectParams{
