@@ -64,8 +64,22 @@ linters:
               desc: a worker receives compiled policy
             - pkg: github.com/mcp-beaver/mcp-beaver/engine/guardfile
               desc: a worker receives compiled policy
+            - pkg: github.com/mcp-beaver/mcp-beaver/engine/manifest
+              desc: a worker receives compiled policy
             - pkg: github.com/mcp-beaver/mcp-beaver/engine/kdl
               desc: a worker receives compiled policy
+        embedding:
+          files: ["${base-path}/*.go"]
+          deny:
+            - pkg: github.com/mcp-beaver/mcp-beaver/controlplane
+              desc: a program that embeds a server takes on no storage
+            - pkg: github.com/mcp-beaver/mcp-beaver/cmd
+              desc: cmd is wiring only
+        nothing-imports-embedding:
+          files: ["${base-path}/engine/**", "${base-path}/dataplane/**", "${base-path}/controlplane/**"]
+          deny:
+            - pkg: github.com/mcp-beaver/mcp-beaver$
+              desc: the root package is for other programs, and joins the compilers to a worker
         controlplane:
           files: ["${base-path}/controlplane/**"]
           deny:

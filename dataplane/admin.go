@@ -86,6 +86,10 @@ func (w *Worker) serveDescribe(out http.ResponseWriter, r *http.Request, server 
 			d.Upstreams = append(d.Upstreams, upstreamDescription{Kind: "database", Mode: "pgx"})
 		} else if proxied := upstream.GetMcp(); proxied != nil {
 			d.Upstreams = append(d.Upstreams, d.Config.describeProxy(proxied))
+		} else if upstream.GetSsm() != nil {
+			d.Upstreams = append(d.Upstreams, upstreamDescription{Kind: "aws-ssm", Mode: "sdk"})
+		} else if upstream.GetS3() != nil {
+			d.Upstreams = append(d.Upstreams, upstreamDescription{Kind: "aws-s3", Mode: "sdk"})
 		}
 	}
 	writeAdmin(out, http.StatusOK, d)

@@ -127,9 +127,8 @@ func (s *standalone) serve(ctx context.Context, flags *workerFlags) error {
 
 func (s *standalone) open(flags *workerFlags, log *slog.Logger) (dataplane.Config, net.Listener, error) {
 	if s.stdio {
-		config := flags.config
-		config.Log, config.Version, config.CallTimeout = log, cli.Version, cmp.Or(flags.timeout, -1)
-		return config, nil, nil
+		config, err := flags.configure(log)
+		return config, nil, err
 	}
 	return flags.open(log)
 }

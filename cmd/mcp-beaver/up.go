@@ -147,12 +147,13 @@ func compileAll(paths []string, options compile.Options) ([]*followedFile, error
 	var files []*followedFile
 	taken := map[string]string{}
 	for _, path := range paths {
-		file := &followedFile{path: path, name: compile.ServerName(path), options: options}
-		if other, clash := taken[file.name]; clash {
-			return nil, fmt.Errorf("%s and %s would both be the server %q; rename one", other, path, file.name)
-		}
+		file := &followedFile{path: path, options: options}
 		if err := file.compile(); err != nil {
 			return nil, err
+		}
+		file.name = file.result.Name
+		if other, clash := taken[file.name]; clash {
+			return nil, fmt.Errorf("%s and %s would both be the server %q; rename one", other, path, file.name)
 		}
 		files, taken[file.name] = append(files, file), path
 	}

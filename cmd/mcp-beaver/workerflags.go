@@ -33,16 +33,24 @@ func (f *workerFlags) register(flags *pflag.FlagSet) {
 	flags.Int64Var(&c.MaxBytesInFlight, "max-bytes-in-flight", 0, "reply bytes held at once (default 256 MiB, less under a small memory limit)")
 }
 
-// open listens, and returns the configuration for the worker that will answer.
-func (f *workerFlags) open(log *slog.Logger) (dataplane.Config, net.Listener, error) {
+func (f *workerFlags) configure(log *slog.Logger) (dataplane.Config, error) {
 	tuneMemory()
 	c := f.config
 	if f.timeout < 0 || min(c.MaxAPIBytes, c.MaxMCPBytes, c.MaxReplyBytes) <= 0 || c.MaxBytesInFlight < 0 {
-		return c, nil, fmt.Errorf("--request-timeout cannot be negative, and each --max-... limit must be above zero")
+		return c, fmt.Errorf("--request-timeout cannot be negative, and each --max-... limit must be above zero")
 	}
 	c.Log, c.Version, c.CallTimeout = log, cli.Version, f.timeout
 	if f.timeout == 0 {
 		c.CallTimeout = -1
+	}
+	return c, nil
+}
+
+// open listens, and returns the configuration for the worker that will answer.
+func (f *workerFlags) open(log *slog.Logger) (dataplane.Config, net.Listener, error) {
+	c, err := f.configure(log)
+	if err != nil {
+		return c, nil, err
 	}
 	listener, err := net.Listen("tcp", f.address)
 	if err != nil {

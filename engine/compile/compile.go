@@ -10,6 +10,7 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
 	"github.com/mcp-beaver/mcp-beaver/engine/guardfile"
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
+	"github.com/mcp-beaver/mcp-beaver/engine/manifest"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
@@ -19,6 +20,8 @@ const DefaultMaxSourceBytes = 4 << 20
 // Options configure a compilation. The zero value has the defaults.
 type Options struct {
 	MaxSourceBytes int64
+	// Manifest reads the file as a manifest, whatever its name.
+	Manifest bool
 }
 
 // Result is a compiled policy.
@@ -33,6 +36,8 @@ type Result struct {
 	Paths []string
 	// Places says where each tool's rules were written.
 	Places map[guardfile.ToolRule]diagnostic.Place
+	// Manifest is nil for any other format.
+	Manifest *manifest.Summary
 }
 
 // File compiles the policy at path. Even after an error, the result has its Paths.
@@ -50,6 +55,9 @@ func Sources(sources *beaverv1.Sources, o Options) (*Result, error) {
 
 func run(name string, from store, o Options) (*Result, error) {
 	files := newFiles(from, o)
+	if o.Manifest || isManifest(name) {
+		return compileManifest(name, files)
+	}
 	output, err := guardfile.Compile(name, files)
 	if err != nil {
 		return new(Result), err
@@ -61,8 +69,13 @@ func run(name string, from store, o Options) (*Result, error) {
 	return &Result{Name: ServerName(name), Policy: output.Policy, Sources: sources, Warnings: output.Warnings, Places: output.Places}, nil
 }
 
-// ServerName returns the name of the server that the file at path defines.
+// ServerName returns the name that a guardfile's path gives its server.
 func ServerName(path string) string { return cmp.Or(ir.Stem(filepath.Base(path)), "mcp-beaver") }
 
 // Redact returns a policy file without the credentials that are written in it.
-func Redact(file *beaverv1.File) []byte { return guardfile.Redact(file.GetContent()) }
+func Redact(file *beaverv1.File) []byte {
+	if isManifest(file.GetName()) {
+		return manifest.Redact(file.GetContent())
+	}
+	return guardfile.Redact(file.GetContent())
+}

@@ -17,7 +17,8 @@ const OutputSchema = `{"type":"object","properties":{"coverage":{"type":"object"
 	`"truncated":{"type":"boolean"},"bytes":{"type":"integer"},"over_budget":{"type":"boolean"},` +
 	`"items":{"type":"object"},"more":{"type":"boolean"},"total":{"type":"integer"}},` +
 	`"required":["truncated","bytes","over_budget"]},` +
-	`"result":{"description":"The upstream's answer, which may be any JSON value."}},` +
+	`"result":{"description":"The upstream's answer, which may be any JSON value.",` +
+	`"type":["object","array","string","number","boolean","null"]}},` +
 	`"required":["coverage","result"],"additionalProperties":false}`
 
 type coverage struct {

@@ -71,7 +71,7 @@ func (s *Service) Push(ctx context.Context, request *beaverv1.PushRequest) (*bea
 // describePush checks a request, and returns its revision so far.
 func describePush(ctx context.Context, request *beaverv1.PushRequest) (*beaverv1.Revision, error) {
 	spec := request.GetSources().GetEntry().GetName()
-	name, admission := cmp.Or(request.GetName(), compile.ServerName(spec)), cmp.Or(request.GetAdmission(), new(beaverv1.Admission))
+	name, admission := cmp.Or(request.GetName(), compile.NameIn(request.GetSources().GetEntry())), cmp.Or(request.GetAdmission(), new(beaverv1.Admission))
 	if request.GetCanaryPercent() > 99 {
 		return nil, invalid("a canary's share is from 1%% to 99%%")
 	}

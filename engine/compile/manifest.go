@@ -1,0 +1,57 @@
+package compile
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
+	"github.com/mcp-beaver/mcp-beaver/engine/guardfile"
+	"github.com/mcp-beaver/mcp-beaver/engine/manifest"
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
+)
+
+// maxServerName is the longest name that a control plane takes.
+const maxServerName = 64
+
+func isManifest(name string) bool {
+	extension := strings.ToLower(filepath.Ext(name))
+	return extension == ".yaml" || extension == ".yml"
+}
+
+func compileManifest(name string, files *files) (*Result, error) {
+	source, err := files.Policy(name)
+	if err != nil {
+		return new(Result), err
+	}
+	output, err := manifest.Compile(files.Show(name), source)
+	if err != nil {
+		return new(Result), err
+	}
+	places := make(map[guardfile.ToolRule]diagnostic.Place, len(output.Places))
+	for rule, place := range output.Places {
+		places[guardfile.ToolRule(rule)] = place
+	}
+	return &Result{
+		Name: nameFor(output.Policy.GetPersona().GetName(), name), Policy: output.Policy, Warnings: output.Warnings, Places: places,
+		Sources: &beaverv1.Sources{Entry: &beaverv1.File{Name: name, Content: source}}, Manifest: &output.Summary,
+	}, nil
+}
+
+// NameIn returns the Name that a file would have once it is compiled.
+func NameIn(entry *beaverv1.File) string {
+	if isManifest(entry.GetName()) {
+		return nameFor(manifest.ServerName(entry.GetContent()), entry.GetName())
+	}
+	return ServerName(entry.GetName())
+}
+
+var unfitForAPath = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
+
+// nameFor makes what a manifest calls itself fit in a URL. Its file is nearly
+// always vurb.yaml, so that name would tell no two apart.
+func nameFor(stated, file string) string {
+	name := strings.Trim(unfitForAPath.ReplaceAllString(stated, "-"), "._-")
+	return cmp.Or(name[:min(len(name), maxServerName)], ServerName(strings.TrimSuffix(file, filepath.Ext(file))))
+}
