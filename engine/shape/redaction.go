@@ -141,5 +141,5 @@ func (r *redaction) text(body []byte) ([]byte, bool) {
 // after a guard against script inclusion.
 func looksLikeJSON(body []byte) bool {
 	body = bytes.TrimLeft(body, " \t\r\n)]}',")
-	return len(body) > 0 && isOpener(body[0]) && (bytes.Contains(body, []byte(`":`)) || bytes.Contains(body, []byte(`" :`)))
+	return len(body) > 0 && isOpener(body[0]) && bytes.ContainsRune(body, '{') && bytes.ContainsRune(body, '"')
 }
