@@ -27,6 +27,13 @@ linters:
         - fmt.Fprintln
         - (io.Closer).Close
         - (io.ReadCloser).Close
+        - (net.Listener).Close
+    misspell:
+      # Tests of what a misspelt name is told.
+      ignore-rules: [lenght, nmae]
+    modernize:
+      # In json/v2, omitempty does leave out a struct that encodes as {}.
+      disable: [omitzero]
     nolintlint:
       require-explanation: true
       require-specific: true

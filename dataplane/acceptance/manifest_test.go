@@ -26,9 +26,9 @@ func getTool(more string) string {
 	return "tools: [{name: get, description: Get, execute: {connection: api, method: GET, path: /x}, " + more + "}]\n"
 }
 
-func serveManifest(t testing.TB, manifest string, upstream http.HandlerFunc, options ...option) *rig {
+func serveManifest(t testing.TB, manifest string, upstream http.HandlerFunc) *rig {
 	t.Helper()
-	r := serve(t, getX, upstream, options...)
+	r := serve(t, getX, upstream)
 	r.loadManifest(manifest)
 	return r
 }

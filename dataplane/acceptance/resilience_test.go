@@ -1,11 +1,15 @@
 package acceptance
 
 import (
+	"context"
+	"errors"
 	"net/http"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcp-beaver/mcp-beaver/dataplane"
 )
@@ -121,4 +125,22 @@ func TestManifestCapsCallsInFlight(t *testing.T) {
 	close(release)
 	equal(t, (<-done).IsError, false)
 	r.succeeds("get", `{}`)
+}
+
+func TestTimeoutAndBreakerBindAProxiedTool(t *testing.T) {
+	server := mcp.NewServer(&mcp.Implementation{Name: "slow", Version: "1"}, nil)
+	mcp.AddTool(server, &mcp.Tool{Name: "object"}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
+		return nil, nil, errors.New("the tool objects")
+	})
+	mcp.AddTool(server, &mcp.Tool{Name: "stall"}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
+		<-t.Context().Done()
+		return nil, nil, nil
+	})
+	upstream := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true})
+	r := serve(t, `timeout "stall" after="50ms"; circuit-breaker threshold=1; mcp-upstream "slow" { url "UPSTREAM"; can "object"; can "stall" }`, upstream.ServeHTTP)
+	for range 2 {
+		r.fails("object", `{}`, 502, "the tool objects")
+	}
+	r.fails("stall", `{}`, 504, "time limit of 50ms")
+	r.fails("object", `{}`, 503, "circuit breaker is open")
 }

@@ -153,6 +153,6 @@ func mergeSiblings(inherited, own []*node) []*node {
 }
 
 func (n *node) setProp(name string, value kdl.Value) {
-	others := slices.DeleteFunc(slices.Clone(n.Props), func(p kdl.Property) bool { return p.Name == name })
-	n.Props = append(others, kdl.Property{Name: name, Value: value, Pos: n.Pos})
+	n.Props = slices.DeleteFunc(slices.Clone(n.Props), func(p kdl.Property) bool { return p.Name == name })
+	n.Props = append(n.Props, kdl.Property{Name: name, Value: value, Pos: n.Pos})
 }

@@ -143,8 +143,8 @@ func (c *compiler) addCredential(k *connection, header, written string) {
 // setCredential replaces any header of that name.
 func (k *connection) setCredential(header, prefix string, value *beaverv1.Value) {
 	k.api.Headers = slices.DeleteFunc(k.api.Headers, func(h *beaverv1.FixedHeader) bool { return h.GetName() == header })
-	others := slices.DeleteFunc(k.api.Credentials, func(other *beaverv1.Credential) bool { return other.GetHeader() == header })
-	k.api.Credentials = append(others, &beaverv1.Credential{Placement: &beaverv1.Credential_Header{Header: header}, Prefix: prefix, Value: value})
+	k.api.Credentials = slices.DeleteFunc(k.api.Credentials, func(other *beaverv1.Credential) bool { return other.GetHeader() == header })
+	k.api.Credentials = append(k.api.Credentials, &beaverv1.Credential{Placement: &beaverv1.Credential_Header{Header: header}, Prefix: prefix, Value: value})
 }
 
 func (c *compiler) auth(k *connection, v *value) {

@@ -55,7 +55,7 @@ type Tool struct {
 // first, so that a doomed call asks nobody and spends nothing.
 func (t *Tool) run(ctx context.Context, request *Request) (*call.Result, error) {
 	if t.fixed != nil && t.fixed.Failure != nil {
-		return t.fixed, nil
+		return t.fixed, nil //nolint:nilerr // A withheld tool's refusal is its result.
 	}
 	c, shown, err := t.check(ctx, request)
 	if err != nil || t.fixed != nil {
