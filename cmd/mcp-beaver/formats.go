@@ -20,7 +20,7 @@ func formatCommands() []*cobra.Command {
 // awsCommand is `serve` for one kind of file alone.
 func awsCommand(service, short string) *cobra.Command {
 	var policy policyFlags
-	var worker workerFlags
+	var worker replicaFlags
 	cmd := &cobra.Command{
 		Use:     "serve-" + service + " FILE",
 		Short:   short,

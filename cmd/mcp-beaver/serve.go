@@ -29,7 +29,7 @@ const fileListTTL = 5 * time.Minute
 
 func serveCommand() *cobra.Command {
 	var policy policyFlags
-	var worker workerFlags
+	var worker replicaFlags
 	cmd := &cobra.Command{
 		Use:   "serve FILE",
 		Short: "Serve one policy, with no control plane",
@@ -82,7 +82,7 @@ func modeOf(policy *beaverv1.Policy) string {
 	return "spec"
 }
 
-func (s *standalone) serve(ctx context.Context, flags *workerFlags) error {
+func (s *standalone) serve(ctx context.Context, flags *replicaFlags) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
@@ -91,6 +91,7 @@ func (s *standalone) serve(ctx context.Context, flags *workerFlags) error {
 	if err != nil {
 		return err
 	}
+	s.name = cmp.Or(s.name, result.Name)
 	log, flush := newLogger()
 	defer flush()
 	config, listener, err := s.open(flags, log)
@@ -105,7 +106,6 @@ func (s *standalone) serve(ctx context.Context, flags *workerFlags) error {
 	if config.Reload = func() error { return s.reload(ctx) }; mode == "spec" {
 		config.ListTTL = fileListTTL
 	}
-	s.name = cmp.Or(s.name, result.Name)
 	s.log, s.worker = log.With("server", s.name), dataplane.New(config)
 	if err := s.swap(ctx, result, true); err != nil {
 		return err
@@ -125,7 +125,8 @@ func (s *standalone) serve(ctx context.Context, flags *workerFlags) error {
 	return s.worker.Serve(ctx, listener)
 }
 
-func (s *standalone) open(flags *workerFlags, log *slog.Logger) (dataplane.Config, net.Listener, error) {
+func (s *standalone) open(flags *replicaFlags, log *slog.Logger) (dataplane.Config, net.Listener, error) {
+	flags.telemetry.Service = s.name
 	if s.stdio {
 		config, err := flags.configure(log)
 		return config, nil, err

@@ -105,7 +105,7 @@ func untilConnected(ctx context.Context, patience time.Duration, verify func(con
 
 func serveUpstreamCommand() *cobra.Command {
 	var upstream upstreamFlags
-	var worker workerFlags
+	var worker replicaFlags
 	var name string
 	cmd := &cobra.Command{
 		Use:   "serve-upstream [FILE]",

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/url"
@@ -79,8 +78,8 @@ func (f *memberFlags) register(flags *pflag.FlagSet) {
 
 func (f *memberFlags) open(log *slog.Logger) (config fleet.Config, listener net.Listener, err error) {
 	config = f.member
-	if host, _, err := net.SplitHostPort(config.Advertise); config.Advertise != "" && (err != nil || host == "") {
-		return config, nil, fmt.Errorf("--advertise must be HOST:PORT, not %q", config.Advertise)
+	if err := checkAdvertise(config.Advertise); err != nil {
+		return config, nil, err
 	}
 	public, err := url.Parse(strings.TrimRight(f.publicURL, "/"))
 	if err != nil || f.publicURL != "" && (public.Scheme != "http" && public.Scheme != "https" || public.Host == "" || strings.ContainsAny(f.publicURL, `?#@"`)) {

@@ -10,14 +10,16 @@ import (
 
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/cli"
 	"github.com/mcp-beaver/mcp-beaver/dataplane"
+	"github.com/mcp-beaver/mcp-beaver/dataplane/telemetry"
 	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
 )
 
 // workerFlags are shared by every command that answers calls.
 type workerFlags struct {
-	address string
-	timeout time.Duration
-	config  dataplane.Config
+	address   string
+	timeout   time.Duration
+	config    dataplane.Config
+	telemetry telemetry.Config
 }
 
 func (f *workerFlags) register(flags *pflag.FlagSet) {
@@ -26,6 +28,7 @@ func (f *workerFlags) register(flags *pflag.FlagSet) {
 	flags.DurationVar(&f.timeout, "request-timeout", pipeline.DefaultCallTimeout, "time limit of one call; 0 turns it off")
 	flags.StringArrayVar(&c.AllowedOrigins, "allow-origin", nil, "web `origin` whose pages may call; repeatable")
 	flags.StringArrayVar(&c.AllowedHosts, "allow-host", nil, "another `name` that a loopback listener answers to; repeatable")
+	flags.StringVar(&f.telemetry.Prometheus, "metrics", "", "`address` to serve Prometheus /metrics on (default: none)")
 	flags.BoolVar(&c.OpenAdmin, "open-admin", false, "let peers beyond loopback reach /admin")
 	flags.Int64Var(&c.MaxAPIBytes, "max-api-bytes", dataplane.DefaultMaxAPIBytes, "largest request body on /api")
 	flags.Int64Var(&c.MaxMCPBytes, "max-mcp-bytes", dataplane.DefaultMaxMCPBytes, "largest request body on /mcp and /sse")
@@ -43,7 +46,8 @@ func (f *workerFlags) configure(log *slog.Logger) (dataplane.Config, error) {
 	if f.timeout == 0 {
 		c.CallTimeout = -1
 	}
-	return c, nil
+	err := telemetry.Start(f.telemetry, &c.Options)
+	return c, err
 }
 
 // open listens, and returns the configuration for the worker that will answer.

@@ -97,7 +97,7 @@ func oneLine(text string) string {
 
 func devCommand() *cobra.Command {
 	policy := policyFlags{compile.Options{Manifest: true}}
-	var worker workerFlags
+	var worker replicaFlags
 	var transport string
 	var port uint16
 	cmd := &cobra.Command{

@@ -76,20 +76,7 @@ func (c *Config) identify(listening *net.TCPAddr) error {
 		c.Name = host + ":" + port
 	}
 	if c.Advertise == "" {
-		c.Advertise = net.JoinHostPort(reachable(listening.IP).String(), port)
+		c.Advertise = relay.AddressOf(listening)
 	}
 	return nil
-}
-
-func reachable(listening net.IP) net.IP {
-	if !listening.IsUnspecified() {
-		return listening
-	}
-	addresses, _ := net.InterfaceAddrs() // With none, only this host's workers can be peers.
-	for _, address := range addresses {
-		if network, isIP := address.(*net.IPNet); isIP && network.IP.IsGlobalUnicast() {
-			return network.IP
-		}
-	}
-	return net.IPv4(127, 0, 0, 1)
 }

@@ -14,6 +14,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -28,33 +29,28 @@ import (
 const Path = "/relay"
 
 const (
-	// lengthHeader is the sealed length of the body. It proves the sender before the body is read.
-	lengthHeader = "Beaver-Relay"
+	// proofHeader is the sealed length of a request's body, which proves the sender
+	// before the body is read. An answer has that sealed again, which proves the receiver.
+	proofHeader = "Beaver-Relay"
 
-	dialTimeout    = 2 * time.Second
-	forwardTimeout = 15 * time.Second
-	maxAnswerBytes = 64 << 10
+	dialTimeout = 2 * time.Second
 )
 
 var text = base64.RawURLEncoding
 
 // Relay is one process's end.
 type Relay struct {
-	key      func() []byte
-	address  string
-	instance string
-	client   *http.Client
+	key       func() []byte
+	address   string
+	instance  string
+	transport *http.Transport
 }
 
 // New returns the Relay of a worker that its peers reach at address. They must
 // have the same key, which is asked for at each use.
 func New(address string, key func() []byte) *Relay {
-	return &Relay{key: key, address: address, instance: rand.Text(), client: &http.Client{
-		Timeout:       forwardTimeout,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport: &http.Transport{
-			DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext, MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute,
-		},
+	return &Relay{key: key, address: address, instance: rand.Text(), transport: &http.Transport{
+		DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext, MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute,
 	}}
 }
 
@@ -72,15 +68,11 @@ func (r *Relay) Forward(out http.ResponseWriter, request *http.Request, body []b
 	}
 	answer, err := r.send(request, body, instance, address)
 	if err != nil { // The error would show the address.
-		wire.WriteError(out, http.StatusNotFound, "the worker that held this stream cannot be reached; open the stream again")
+		wire.WriteError(out, http.StatusNotFound, "the worker that held this stream or call gave no answer; open the stream again, or call afresh")
 		return true
 	}
 	defer answer.Body.Close()
-	if reply, _ := io.ReadAll(io.LimitReader(answer.Body, maxAnswerBytes)); len(reply) > 0 {
-		wire.WriteJSON(out, answer.StatusCode, reply)
-	} else {
-		out.WriteHeader(answer.StatusCode)
-	}
+	pass(out, answer)
 	return true
 }
 
@@ -96,19 +88,26 @@ func (r *Relay) send(original *http.Request, body []byte, instance, address stri
 	if err != nil {
 		return nil, err
 	}
-	outer.Header.Set(lengthHeader, text.EncodeToString(r.seal("length "+instance, []byte(strconv.Itoa(len(sealed))))))
-	return r.client.Do(outer)
+	length := text.EncodeToString(r.seal("length "+instance, []byte(strconv.Itoa(len(sealed)))))
+	outer.Header.Set(proofHeader, length)
+	answer, err := r.transport.RoundTrip(outer)
+	if err == nil && r.openText("answer "+instance, answer.Header.Get(proofHeader)) != length {
+		answer.Body.Close()
+		return nil, errors.New("another process has the address")
+	}
+	return answer, err
 }
 
 // Receive unseals a relayed request, and has the handler answer it like any other.
 func (r *Relay) Receive(out http.ResponseWriter, outer *http.Request, handler http.Handler) {
-	length, _ := strconv.ParseInt(r.openText("length "+r.instance, outer.Header.Get(lengthHeader)), 10, 64)
+	length, _ := strconv.ParseInt(r.openText("length "+r.instance, outer.Header.Get(proofHeader)), 10, 64)
 	sealed, _ := io.ReadAll(io.LimitReader(outer.Body, length)) // What is cut short does not open.
 	inner, err := http.ReadRequest(bufio.NewReader(bytes.NewReader(r.open("request "+r.instance, sealed))))
 	if err != nil {
 		wire.WriteError(out, http.StatusNotFound, "there is no such stream on this worker; open the stream again")
 		return
 	}
+	out.Header().Set(proofHeader, text.EncodeToString(r.seal("answer "+r.instance, []byte(outer.Header.Get(proofHeader)))))
 	handler.ServeHTTP(out, inner.WithContext(outer.Context()))
 }
 

@@ -100,20 +100,26 @@ func (c *Confirmation) ask(pending *call.Call, shown call.Arguments) (*call.Ques
 			By(call.Rule{Kind: call.ConfirmRule})
 	}
 	params := fmt.Appendf(nil, `{"message":%s,"requestedSchema":{"type":"object","properties":{}}}`, rawjson.String(c.prompt(shown)))
-	return call.NewQuestion(confirmKey, call.MethodElicit, params, c.seal(pending, asked, "")), nil
+	question := call.NewQuestion(confirmKey, call.MethodElicit, params, "")
+	c.seal(pending, asked, question)
+	return question, nil
 }
 
 // Carry lets a confirmed call come back, once, with the answer to its upstream's question.
 func (c *Confirmation) Carry(pending *call.Call, question *call.Question) {
-	question.State = c.seal(pending, confirmed, question.State)
+	c.seal(pending, confirmed, question)
 }
 
-func (c *Confirmation) seal(pending *call.Call, stage byte, inner string) string {
+func (c *Confirmation) seal(pending *call.Call, stage byte, question *call.Question) {
 	state := make([]byte, nonceSize)
 	rand.Read(state)
 	state = binary.BigEndian.AppendUint64(state, uint64(time.Now().Add(ConfirmationLifetime).Unix()))
-	state = append(append(state, stage), inner...)
-	return base64.RawURLEncoding.EncodeToString(append(state, c.mac(state, pending)...))
+	state = append(append(state, stage), question.State...)
+	question.State = base64.RawURLEncoding.EncodeToString(append(state, c.mac(state, pending)...))
+	// Replicas share no record of what is spent, so only the one that asks can take the answer.
+	if _, local := c.Notary.(*LocalNotary); local {
+		question.Held = true
+	}
 }
 
 func (c *Confirmation) refuse(reason string) error {

@@ -26,7 +26,7 @@ func (l *loader) loadUpstreams() {
 func (l *loader) upstream(upstream *beaverv1.Upstream) backendMaker {
 	switch kind := upstream.GetKind().(type) {
 	case *beaverv1.Upstream_Http:
-		api := rest.NewUpstream(kind.Http, l.transport, l.providers, "mcp-beaver/"+l.runtime.Version)
+		api := rest.NewUpstream(kind.Http, l.runtime.traced(l.transport), l.providers, "mcp-beaver/"+l.runtime.Version)
 		return func(tool *beaverv1.Tool, maxReply int64) (call.Backend, error) {
 			return rest.NewOperation(api, tool, maxReply)
 		}

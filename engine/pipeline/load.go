@@ -22,7 +22,7 @@ func (l *loader) loadTools(into map[string]*Tool, definitions []*beaverv1.Tool) 
 
 func (l *loader) loadTool(definition *beaverv1.Tool) (t *Tool, err error) {
 	controls := definition.GetControls()
-	t = &Tool{server: l.Server, name: definition.GetName(), controls: controls}
+	t = &Tool{server: l.Server, name: definition.GetName(), definition: definition, controls: controls}
 	if group := definition.GetGroup(); group != nil {
 		t.group, t.members = group, map[string]*Tool{}
 		return t, l.loadTools(t.members, group.GetMembers())

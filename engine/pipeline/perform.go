@@ -44,7 +44,7 @@ func (t *Tool) attempt(ctx context.Context, c *call.Call, exchange call.Exchange
 			claim.Release()
 		}
 	}()
-	reply, err := t.timeout.Perform(ctx, exchange, claim)
+	reply, err := t.timeout.Perform(ctx, t.watched(c, exchange), claim)
 	if *health = t.healthOf(ctx, err); err != nil {
 		return nil, t.shaper.Failure(c, err)
 	}

@@ -19,7 +19,7 @@ func (l *loader) loadProxy(spec *beaverv1.McpUpstream) backendMaker {
 	upstream := share(l.Server, identity, func() *proxy.Upstream {
 		r := l.runtime
 		return proxy.NewUpstream(connection, mcpclient.Options{
-			Transport: r.transport, Providers: l.providers, Version: r.Version, MaxReplyBytes: r.MaxReplyBytes,
+			Transport: r.traced(r.transport), Providers: l.providers, Version: r.Version, MaxReplyBytes: r.MaxReplyBytes,
 			Log: r.Log.With("server", l.Name), Commands: r.Commands,
 		})
 	})

@@ -45,6 +45,8 @@ type Options struct {
 	Commands *mcpclient.Commands
 	// Observe, when set, is told of every call as it ends, and must not block.
 	Observe func(Event)
+	// Monitor is nil when telemetry is off. The Runtime closes it.
+	Monitor Monitor
 }
 
 // Fleet is what a worker leaves to its control plane.
@@ -88,4 +90,7 @@ func NewRuntime(o Options) *Runtime {
 func (r *Runtime) Close() {
 	r.shared.close()
 	r.transport.CloseIdleConnections()
+	if r.Monitor != nil {
+		r.Monitor.Close()
+	}
 }

@@ -26,10 +26,11 @@ type Request struct {
 
 // Tool is one tool of a Server. A control that its policy does not use is nil.
 type Tool struct {
-	server   *Server
-	name     string
-	controls *beaverv1.Controls
-	input    *schema.Validator
+	server     *Server
+	name       string
+	definition *beaverv1.Tool
+	controls   *beaverv1.Controls
+	input      *schema.Validator
 
 	// A group only hands each call to one of its members.
 	group   *beaverv1.Group

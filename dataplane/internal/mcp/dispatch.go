@@ -76,7 +76,7 @@ func (h *Handler) dispatch(ctx context.Context, p *peer, m *message) (answer *re
 	}()
 	switch {
 	case m.isRequest():
-		return new(h.answer(ctx, p, m))
+		return new(h.answerMonitored(ctx, p, m))
 	case m.isResponse():
 		if err := h.deliver(p, m); err != nil {
 			return &response{err: err}

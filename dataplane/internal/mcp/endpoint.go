@@ -156,11 +156,6 @@ func (e *Endpoint) latest() *Endpoint {
 	return nil
 }
 
-// Call runs a tool.
-func (e *Endpoint) Call(ctx context.Context, request *pipeline.Request) *call.Result {
-	return e.run(ctx, (*pipeline.Server).Call, request)
-}
-
 // run keeps a revision's connections open for one round of a call. If they have
 // been given up since the request was routed, the newest revision takes it.
 func (e *Endpoint) run(ctx context.Context, enter entry, request *pipeline.Request) *call.Result {

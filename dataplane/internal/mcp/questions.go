@@ -61,7 +61,7 @@ func (h *Handler) converse(ctx context.Context, p *peer, in *params, enter entry
 func (h *Handler) inputRequired(result *call.Result) response {
 	defer result.Release()
 	question, state := result.Question, result.Question.State
-	if question.Held {
+	if question.Held && h.relay != (Alone{}) {
 		state = heldPrefix + h.relay.NewID() + " " + state
 	}
 	return response{asks: true, result: membersOf(struct {
