@@ -2,20 +2,20 @@ package main
 
 import "github.com/mcp-beaver/mcp-beaver/cmd/internal/component"
 
-// The proxies front Beaver's own server, because it leaves them the most of the machine.
+// The proxies front one and the same MCP server.
 func init() {
-	things := server{program: component.Beaver, args: "serve ${CONFIG} --http ${ADDR}", config: "things.mcp.kdl"}
+	things := handWritten("mcp-upstream")
 	scenarios = append(scenarios,
 		scenario{
 			name:    "beaver-proxy",
 			servers: []server{things, {program: component.Beaver, args: "serve-upstream ${CONFIG} --http ${ADDR}", config: "proxy.mcp.kdl"}},
-			request: callGetThing(coveredResult),
+			request: callGetThing(structuredResult),
 		},
 		scenario{
 			name:    "go-sdk-proxy",
 			peer:    true,
 			servers: []server{things, handWritten("go-sdk-proxy")},
-			request: callGetThing(coveredResult),
+			request: callGetThing(structuredResult),
 		},
 	)
 }

@@ -2,7 +2,7 @@
 // hand on each of the Go MCP libraries. It is a module of its own, so that Beaver
 // does not depend on them.
 //
-//	peers go-sdk|go-sdk-proxy|mcp-go|reverse-proxy ADDR UPSTREAM
+//	peers go-sdk|go-sdk-proxy|mcp-go|mcp-upstream|reverse-proxy ADDR UPSTREAM
 package main
 
 import (
@@ -17,6 +17,7 @@ var handlers = map[string]func(*upstream) http.Handler{
 	"go-sdk":        goSDKHandler,
 	"go-sdk-proxy":  goSDKProxyHandler,
 	"mcp-go":        mcpGoHandler,
+	"mcp-upstream":  mcpUpstreamHandler,
 	"reverse-proxy": reverseProxyHandler,
 }
 
@@ -27,7 +28,7 @@ const ballastBytes = 32 << 20
 
 func main() {
 	if len(os.Args) != 4 || handlers[os.Args[1]] == nil {
-		log.Fatal("usage: peers go-sdk|go-sdk-proxy|mcp-go|reverse-proxy ADDR UPSTREAM")
+		log.Fatal("usage: peers go-sdk|go-sdk-proxy|mcp-go|mcp-upstream|reverse-proxy ADDR UPSTREAM")
 	}
 	handler, addr := handlers[os.Args[1]], os.Args[2]
 	base, err := url.Parse(os.Args[3])
