@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"strings"
 	"testing"
@@ -128,6 +129,17 @@ func TestCallersCannotAddPrometheusSeries(t *testing.T) {
 	equal(t, len(regexp.MustCompile(`(?m)^mcp_server_operation_duration_seconds_count\{.*\} 20$`).FindAllString(page, -1)), 4)
 	holds(t, page, `gen_ai_tool_name="get_x"`, "beaver_upstream_duration_seconds_bucket", "go_goroutines")
 	wantNone(t, page, "invented")
+}
+
+func TestACollectorThatRefusesFailsNoCall(t *testing.T) {
+	refusing := httptest.NewServer(http.NotFoundHandler())
+	defer refusing.Close()
+	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", refusing.URL+"/private-key")
+	r := serve(t, wrap(`can get x { path "/x" }`), ok, withTelemetry(telemetry.Config{}))
+	r.succeeds("get_x", `{}`)
+	r.worker.Close()
+	holds(t, r.logged(), "telemetry was not sent", "the collector: 404")
+	wantNone(t, r.logged(), "private")
 }
 
 func TestTelemetrySettings(t *testing.T) {

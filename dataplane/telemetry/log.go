@@ -2,11 +2,9 @@ package telemetry
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
-	"strings"
+	"regexp"
 	"sync"
 
 	"github.com/go-logr/logr"
@@ -84,11 +82,9 @@ func (*complaints) Info(int, string, ...any)         {}
 func (c *complaints) WithValues(...any) logr.LogSink { return c }
 func (c *complaints) WithName(string) logr.LogSink   { return c }
 
+var anyURL = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`https?://[^\s"]*[^\s":]`) })
+
 // warn leaves out the collector's URL, whose path or query may hold a key.
 func warn(log *slog.Logger, err error) {
-	reason := err.Error()
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		reason = strings.ReplaceAll(reason, failed.URL, "the collector")
-	}
-	log.Warn("telemetry was not sent", "reason", reason)
+	log.Warn("telemetry was not sent", "reason", anyURL().ReplaceAllString(err.Error(), "the collector"))
 }
