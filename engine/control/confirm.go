@@ -9,12 +9,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
-	"unicode/utf16"
-
-	"github.com/goccy/go-json/jsontext"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
@@ -132,25 +127,9 @@ func (c *Confirmation) mac(state []byte, pending *call.Call) []byte {
 	return mac.Sum(nil)
 }
 
-// prompt shows every argument, with invisible characters spelled out so that the
-// person reads what will be sent.
 func (c *Confirmation) prompt(arguments call.Arguments) string {
-	var text strings.Builder
-	text.WriteString(c.Message)
 	if len(arguments) == 0 {
-		return text.String()
+		return c.Message
 	}
-	indented := jsontext.Value(arguments.AppendObject(nil))
-	_ = indented.Format(jsontext.WithIndent("  ")) // It has been validated.
-	text.WriteString("\n\n")
-	for _, r := range string(indented) {
-		if r == '\n' || strconv.IsPrint(r) {
-			text.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&text, `\u%04x`, unit)
-		}
-	}
-	return text.String()
+	return c.Message + "\n\n" + rawjson.Readable(arguments.AppendObject(nil))
 }

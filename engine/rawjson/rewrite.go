@@ -2,6 +2,10 @@ package rawjson
 
 import (
 	"bytes"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf16"
 
 	"github.com/goccy/go-json/jsontext"
 )
@@ -33,4 +37,21 @@ func Mend(value []byte) ([]byte, bool) {
 func Canonical(value []byte) []byte {
 	canonical, _ := jsontext.AppendFormat(nil, value, append(Lenient[:2:2], jsontext.ReorderRawObjects(true))...)
 	return canonical
+}
+
+// Readable indents a value for a person who must approve it. Characters that cannot
+// be seen are spelled out, so that what is read is what will be sent.
+func Readable(value []byte) string {
+	indented, _ := jsontext.AppendFormat(nil, value, append(Lenient[:2:2], jsontext.WithIndent("  "))...)
+	var text strings.Builder
+	for _, r := range string(indented) {
+		if r == '\n' || strconv.IsPrint(r) {
+			text.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&text, `\u%04x`, unit)
+		}
+	}
+	return text.String()
 }
