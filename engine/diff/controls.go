@@ -51,7 +51,8 @@ func (r report) controls(old, now *beaverv1.Controls) {
 			r.rest(v.old, v.now, "name", "required")
 		}
 	}
-	r.rest(old, now, "restrictions", "non_empty_arguments", "pins", "cache", "confirmation", "rate_limit", "forwarded_headers")
+	r.rest(old, now, append(r.resilience(old, now),
+		"restrictions", "non_empty_arguments", "pins", "cache", "confirmation", "rate_limit", "forwarded_headers")...)
 }
 
 func argumentName(path *beaverv1.ArgumentPath) string {

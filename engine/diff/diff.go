@@ -39,7 +39,7 @@ func Compare(old, now *beaverv1.Policy) Changes {
 	for name, v := range match(old.GetPrompts(), now.GetPrompts(), (*beaverv1.Prompt).GetName) {
 		r.about("prompt "+name).prompt(v.old, v.now)
 	}
-	r.rest(old, now, append(r.wording(old, now, "instructions", "icons", "persona"),
+	r.rest(old, now, append(slices.Concat(r.wording(old, now, "instructions", "icons", "persona"), r.upkeep(old, now)),
 		"upstreams", "oauth_clients", "rate_limits", "tools", "readers", "resources", "prompts")...)
 	changes.sort()
 	return changes

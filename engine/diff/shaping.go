@@ -26,6 +26,7 @@ func (r report) shaping(old, now *beaverv1.Shaping) {
 		}
 	}
 	r.returns("the reply", "", old.GetReturns(), now.GetReturns())
+	r.choices("the paths that it returns", old.GetSelections(), now.GetSelections())
 
 	r.ceiling("the limit on items", old.GetLimit().GetMaxItems(), now.GetLimit().GetMaxItems())
 	r.ceiling("the limit on bytes", old.GetLimit().GetMaxBytes(), now.GetLimit().GetMaxBytes())
@@ -37,7 +38,7 @@ func (r report) shaping(old, now *beaverv1.Shaping) {
 		r.ceiling("the limit on pages or entries", a.GetMaxParts(), b.GetMaxParts())
 		r.within("its extraction").rest(a, b, "max_parts")
 	}
-	r.rest(old, now, "fail_when", "reject_empty", "returns", "limit", "extraction", "redactions")
+	r.rest(old, now, append(r.wording(old, now, "renames"), "fail_when", "reject_empty", "returns", "limit", "extraction", "redactions", "selections")...)
 }
 
 // returns reads schemas as a projection does: one that names nothing keeps all.

@@ -3,6 +3,7 @@ package diff
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -36,7 +37,7 @@ func (r report) changedTool(old, now *beaverv1.Tool) {
 	r.hints(old.GetHints(), now.GetHints())
 	r.appLink(old.GetApp(), now.GetApp())
 	listing := r.within("in the list of tools")
-	listing.rest(old.GetListing(), now.GetListing(), listing.wording(old.GetListing(), now.GetListing(), "input_schema_json", "output_schema_json")...)
+	listing.rest(old.GetListing(), now.GetListing(), listing.wording(old.GetListing(), now.GetListing(), "input_schema_json", "output_schema_json", "meta_json")...)
 
 	judged := append(r.wording(old, now, "title", "description"), "input", "controls", "shaping", "hints", "app", "http", "sql", "mcp", "group", "listing")
 	switch {
@@ -63,6 +64,10 @@ func action(tool *beaverv1.Tool) string {
 		return action.Http.GetMethod() + " " + action.Http.GetPath()
 	case *beaverv1.Tool_Mcp:
 		return "a call of " + action.Mcp.GetName() + " on upstream " + action.Mcp.GetUpstream()
+	case *beaverv1.Tool_Ssm:
+		return "a read of the SSM parameter"
+	case *beaverv1.Tool_S3:
+		return "S3 " + strings.ToLower(strings.TrimPrefix(action.S3.GetOperation().String(), "OPERATION_"))
 	case *beaverv1.Tool_Sql:
 		if action.Sql.GetReads() {
 			return "SQL that reads"

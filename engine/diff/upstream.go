@@ -181,6 +181,12 @@ func describeSources(value *beaverv1.Value, literal func(string) string) string 
 			text = "vault " + from.Vault
 		case *beaverv1.Source_Oauth2:
 			text = "oauth2 " + from.Oauth2
+		case *beaverv1.Source_Joined:
+			var parts []string
+			for _, part := range from.Joined.GetParts() {
+				parts = append(parts, sources(part))
+			}
+			text = "(" + strings.Join(parts, ") + (") + ")"
 		}
 		all = append(all, text)
 	}

@@ -58,9 +58,13 @@ func parse(name string, source []byte) (root *value, d *document) {
 	return root, d
 }
 
+// versionDirective finds a leading `%YAML 1.2`, which the parser would refuse. All
+// that differs from 1.1 is for scalarKind to decide.
+var versionDirective = regexp.MustCompile(`\A((?:\s|#.*)*%YAML[ \t]+1\.)2`)
+
 func onlyDocument(source []byte) (*yaml.Node, error) {
 	var root *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(source)); ; {
+	for decoder := yaml.NewDecoder(bytes.NewReader(versionDirective.ReplaceAll(source, []byte("${1}1")))); ; {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
