@@ -69,7 +69,7 @@ func writeReport(out io.Writer, all []series) error {
 func (m measure) cell(s series, all []series) string {
 	var peers []float64
 	for _, other := range all {
-		if other.scenario.peer && other.reply == s.reply {
+		if other.scenario.peer && other.reply == s.reply && other.scenario.field == s.scenario.field {
 			peers = append(peers, m.median(other))
 		}
 	}

@@ -6,6 +6,8 @@ import "github.com/mcp-beaver/mcp-beaver/cmd/internal/component"
 type scenario struct {
 	name string
 	peer bool // whether it competes for "best peer"
+	// field names the scenarios that do the same job, and so are compared.
+	field string
 
 	// Each server's upstream is the one before it, and the first one's is nginx.
 	// The last is the one measured.

@@ -182,3 +182,32 @@ func TestAProxysSecretAppearsNowhere(t *testing.T) {
 		equal(t, upstream.Received("tools/call")[0].HTTP.Header.Get("Authorization"), "Bearer "+token)
 	})
 }
+
+func TestARejectedTokenIsReplacedOnce(t *testing.T) {
+	upstream := notes(mcptest.Modern)
+	var minted, oldestValid atomic.Int32
+	guardfile := `oauth2-client "id" { token-url "UPSTREAM/token"; client-id "c"; client-secret literal "s" }; ` + fronting(`can "a"; auth bearer { value oauth2 "id" }`)
+	r := serve(t, guardfile, func(w http.ResponseWriter, request *http.Request) {
+		var given int32
+		_, _ = fmt.Sscanf(request.Header.Get("Authorization"), "Bearer token-%d", &given)
+		switch {
+		case request.URL.Path == "/token":
+			answering(fmt.Sprintf(`{"access_token":"token-%d","token_type":"Bearer"}`, minted.Add(1)))(w, request)
+		case given < oldestValid.Load():
+			w.WriteHeader(http.StatusUnauthorized)
+		default:
+			upstream.ServeHTTP(w, request)
+		}
+	})
+	r.succeeds("a", `{}`)
+	oldestValid.Store(2)
+	r.succeeds("a", `{}`)
+	equal(t, minted.Load(), 2)
+	oldestValid.Store(1000)
+	r.take()
+	r.fails("a", `{}`, 502, "HTTP 401")
+	if requests := len(r.take()); requests > 3 {
+		t.Errorf("one call made %d requests", requests)
+	}
+	equal(t, len(upstream.Received("tools/call")), 2)
+}

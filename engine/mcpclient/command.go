@@ -24,8 +24,6 @@ const (
 	maxLoggedLine = 2048
 )
 
-var errNotReading = errors.New("its command is not reading its input")
-
 // process is a running command, and everything that it starts.
 type process struct {
 	cmd   *exec.Cmd
@@ -76,7 +74,7 @@ func startCommand(ctx context.Context, spec *beaverv1.McpCommand, o *Options) (*
 	go s.pump(func() ([]byte, error) { return lines.line(nil) }, func(error) error {
 		s.stop()
 		closeAll(ours[:2])
-		return fmt.Errorf("its command has ended (%v)", cmd.ProcessState)
+		return p.ending()
 	})
 	return s, nil
 }
@@ -127,9 +125,9 @@ func (p *process) write(ctx context.Context, message []byte, _ *secret.Set) erro
 		case err == nil:
 			written <- nil
 		case n == 0:
-			written <- notRun(errNotReading)
+			written <- notRun(p.whyDeaf())
 		default:
-			written <- errNotReading
+			written <- p.whyDeaf()
 		}
 	}()
 	select {
@@ -139,6 +137,19 @@ func (p *process) write(ctx context.Context, message []byte, _ *secret.Set) erro
 		return ctx.Err()
 	}
 }
+
+// whyDeaf explains a failed write, which is usually the first sign of an exit.
+func (p *process) whyDeaf() error {
+	select {
+	case <-p.exited:
+		return p.ending()
+	case <-time.After(exitPatience):
+		return errors.New("its command is not reading its input")
+	}
+}
+
+// ending may be called once the command has exited.
+func (p *process) ending() error { return fmt.Errorf("its command has ended (%v)", p.cmd.ProcessState) }
 
 // stop closes the command's input, then terminates its group, then kills it.
 func (p *process) stop() {

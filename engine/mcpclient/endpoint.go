@@ -27,6 +27,7 @@ type endpoint struct {
 	url  *url.URL
 	// urlSecrets are the parts of the URL that must not be shown.
 	urlSecrets secret.Set
+	userAgent  []string
 }
 
 // ParseURL reads an upstream's address. Its errors do not repeat it, since it may hold a secret.
@@ -42,7 +43,7 @@ func ParseURL(text string) (*url.URL, error) {
 }
 
 func newEndpoint(ctx context.Context, spec *beaverv1.McpEndpoint, o *Options) (*endpoint, error) {
-	e := &endpoint{Options: o, spec: spec}
+	e := &endpoint{Options: o, spec: spec, userAgent: []string{"mcp-beaver/" + o.Version}}
 	address, err := fill(ctx, o.Providers, spec.GetUrl(), &e.urlSecrets)
 	if err != nil {
 		return nil, err
@@ -68,7 +69,7 @@ var (
 // the first did nothing, and only with a newly minted token.
 func (e *endpoint) do(ctx context.Context, method string, target *url.URL, header http.Header, body []byte, secrets *secret.Set) (*http.Response, error) {
 	secrets.Merge(&e.urlSecrets)
-	header["User-Agent"] = []string{"mcp-beaver/" + e.Version}
+	header["User-Agent"] = e.userAgent
 	if header["Accept"] = eventStream; body != nil {
 		header["Accept"], header["Content-Type"] = eitherType, jsonType
 	}
@@ -101,7 +102,7 @@ func (e *endpoint) authorize(ctx context.Context, header http.Header, secrets *s
 			return nil, &CredentialError{errors.New("it holds a line break or a control character")}
 		}
 		header.Set(h.GetName(), value.text)
-		used = append(used, value.values...)
+		used = append(used, value.minted...)
 	}
 	return used, nil
 }

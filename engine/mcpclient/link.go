@@ -91,8 +91,9 @@ func dismiss(l link, request *Message) {
 
 // filled is a template with its secrets in place.
 type filled struct {
-	text   string
-	values []secret.Resolved
+	text string
+	// minted holds the values that can be renewed.
+	minted []secret.Resolved
 }
 
 // fill resolves a template, and adds its secrets to the set.
@@ -113,7 +114,9 @@ func fill(ctx context.Context, providers secret.Providers, template *beaverv1.Te
 				secrets.AddForErrors(line)
 			}
 		}
-		f.text, f.values = f.text+value.Text, append(f.values, value)
+		if f.text += value.Text; value.Source.GetOauth2() != "" {
+			f.minted = append(f.minted, value)
+		}
 	}
 	return f, nil
 }

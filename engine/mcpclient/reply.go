@@ -27,6 +27,8 @@ type httpReply struct {
 	// life is the context of the POST, and of whatever takes its stream up again.
 	life   context.Context
 	cancel context.CancelFunc
+	// drains is set when cancel can cut a read short.
+	drains bool
 	// refusal is a JSON-RPC error that came with an HTTP one.
 	refusal  *Message
 	events   frames
@@ -108,7 +110,9 @@ func (r *httpReply) resume(ctx context.Context) bool {
 
 func (r *httpReply) close() {
 	in := r.events.in
-	if r.answered && in != nil {
+	if r.answered && in != nil && !r.drains {
+		r.link.streams.Store(true)
+	} else if r.answered && in != nil {
 		linger := time.AfterFunc(lingerTimeout, r.cancel)
 		_, _ = in.Discard(in.Size()) // Reading to the end frees the connection.
 		linger.Stop()

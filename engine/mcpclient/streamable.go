@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"regexp"
+	"sync/atomic"
 	"time"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/secret"
@@ -24,6 +25,9 @@ type streamable struct {
 	*endpoint
 	// session holds the headers of a legacy session. It is final once the handshake is over.
 	session http.Header
+	// streams is set once a response has come on a stream. Until then, requests do
+	// without the context that draining one needs.
+	streams atomic.Bool
 }
 
 func (s *streamable) start(ctx context.Context, request *outgoing) (reply, error) {
@@ -32,7 +36,10 @@ func (s *streamable) start(ctx context.Context, request *outgoing) (reply, error
 		header = make(http.Header, 8)
 	}
 	maps.Copy(header, s.session)
-	ctx, cancel := context.WithCancel(ctx)
+	cancel, drains := context.CancelFunc(func() {}), s.streams.Load()
+	if drains {
+		ctx, cancel = context.WithCancel(ctx)
+	}
 	response, err := s.do(ctx, http.MethodPost, s.url, header, request.body, request.secrets)
 	if err != nil {
 		cancel()
@@ -42,7 +49,7 @@ func (s *streamable) start(ctx context.Context, request *outgoing) (reply, error
 		}
 		return nil, err
 	}
-	r := &httpReply{link: s, request: request, response: response, life: ctx, cancel: cancel}
+	r := &httpReply{link: s, request: request, response: response, life: ctx, cancel: cancel, drains: drains}
 	if response.StatusCode/100 != 2 {
 		defer cancel()
 		failed, body := refusal(response)
