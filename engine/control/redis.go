@@ -5,22 +5,26 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"sync"
+	"net/url"
+	"slices"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
+	"github.com/gomodule/redigo/redis"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/secret"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
-// redisTimeout makes a silent Redis a quick refusal.
-const redisTimeout = 2 * time.Second
+const (
+	// redisTimeout makes a silent Redis a quick refusal.
+	redisTimeout        = 2 * time.Second
+	maxRedisConnections = 32
+	// trustedIdle is how long a connection may rest before it is tested again.
+	trustedIdle = 100 * time.Millisecond
+)
 
 // reserve is LocalBucket.Reserve in microseconds, on the clock that all share.
-var reserve = redis.NewScript(`
+var reserve = redis.NewScript(1, `
 local interval, period, patience = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
 local time = redis.call("TIME")
 local now = time[1] * 1000000 + time[2]
@@ -31,79 +35,78 @@ if wait <= patience then
 end
 return wait`)
 
-// The client would write plain lines into the JSON log.
-var silenceRedis = sync.OnceFunc(logging.Disable)
-
 // SharedBucket is a Bucket kept in Redis. It connects on first use.
 type SharedBucket struct {
 	pace
 	key       string
 	url       *beaverv1.Value
 	providers secret.Providers
-
-	mu     sync.Mutex
-	client *redis.Client
+	pool      redis.Pool
 }
 
 // NewSharedBucket returns the named server's bucket.
 func NewSharedBucket(limit *beaverv1.RateLimit, server string, providers secret.Providers) *SharedBucket {
 	key := "mcp-beaver:ratelimit:" + cmp.Or(limit.GetRedisKey(), server)
-	return &SharedBucket{pace: paceOf(limit), key: key, url: limit.GetRedisUrl(), providers: providers}
+	b := &SharedBucket{pace: paceOf(limit), key: key, url: limit.GetRedisUrl(), providers: providers}
+	b.pool = redis.Pool{
+		DialContext: b.dial, TestOnBorrowContext: testRested,
+		MaxIdle: maxRedisConnections, MaxActive: maxRedisConnections, Wait: true, IdleTimeout: 5 * time.Minute,
+	}
+	return b
 }
 
 // CheckRedisURL does not repeat the URL in its error, since it may hold a password.
-func CheckRedisURL(url string) error {
-	if _, err := redis.ParseURL(url); err != nil {
-		return errors.New("it is not a redis://, rediss:// or unix:// URL")
+func CheckRedisURL(text string) error {
+	if parsed, err := url.Parse(text); err != nil || !slices.Contains([]string{"redis", "rediss", "valkey", "valkeys"}, parsed.Scheme) {
+		return errors.New("it is not a redis:// or rediss:// URL")
 	}
 	return nil
 }
 
 // Reserve implements Bucket.
 func (b *SharedBucket) Reserve(ctx context.Context, patience time.Duration) (time.Duration, error) {
-	client, err := b.connect(ctx)
-	if err != nil {
-		return 0, fmt.Errorf("the address of Redis: %w", err)
-	}
 	ctx, cancel := context.WithTimeout(ctx, redisTimeout)
 	defer cancel()
-	wait, err := reserve.Run(ctx, client, []string{b.key}, b.interval.Microseconds(), b.period.Microseconds(), patience.Microseconds()).Int64()
+	conn, err := b.pool.GetContext(ctx)
+	var wait int64
+	if err == nil {
+		wait, err = redis.Int64(reserve.DoContext(ctx, conn, b.key, b.interval.Microseconds(), b.period.Microseconds(), patience.Microseconds()))
+		_ = conn.Close() // This only gives it back.
+	}
 	if err != nil {
-		var secrets secret.Set
-		options := client.Options()
-		host, _, _ := net.SplitHostPort(options.Addr) // A socket's path has none.
-		secrets.AddForErrors(options.Username, options.Password, options.Addr, host)
-		return 0, errors.New("Redis: " + secrets.MaskError(err.Error(), 200))
+		return 0, errors.New("Redis: " + b.mask(ctx, err))
 	}
 	return time.Duration(wait) * time.Microsecond, nil
 }
 
-func (b *SharedBucket) connect(ctx context.Context) (*redis.Client, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.client != nil {
-		return b.client, nil
+// dial reads the URL each time, so that a new password needs no restart.
+func (b *SharedBucket) dial(ctx context.Context) (redis.Conn, error) {
+	address, err := b.providers.Resolve(ctx, b.url)
+	if err == nil {
+		err = CheckRedisURL(address.Text)
 	}
-	url, err := b.providers.Resolve(ctx, b.url)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("its address cannot be used: %w", err)
 	}
-	options, err := redis.ParseURL(url.Text)
-	if err != nil {
-		return nil, CheckRedisURL(url.Text)
+	return redis.DialURLContext(ctx, address.Text, redis.DialReadTimeout(redisTimeout), redis.DialWriteTimeout(redisTimeout))
+}
+
+func testRested(ctx context.Context, conn redis.Conn, lastUsed time.Time) (err error) {
+	if time.Since(lastUsed) > trustedIdle {
+		_, err = redis.DoContext(conn, ctx, "PING")
 	}
-	silenceRedis()
-	options.ContextTimeoutEnabled, options.DialerRetries = true, 1
-	b.client = redis.NewClient(options)
-	return b.client, nil
+	return err
+}
+
+func (b *SharedBucket) mask(ctx context.Context, failure error) string {
+	var secrets secret.Set
+	address, _ := b.providers.Resolve(ctx, b.url) // Without one, there is nothing to hide.
+	if parsed, err := url.Parse(address.Text); err == nil {
+		password, _ := parsed.User.Password()
+		secrets.AddForErrors(password, parsed.User.Username(), parsed.Host, parsed.Hostname())
+	}
+	return secrets.MaskError(failure.Error(), 200)
 }
 
 // Close drops the connections.
-func (b *SharedBucket) Close() error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.client == nil {
-		return nil
-	}
-	return b.client.Close()
-}
+func (b *SharedBucket) Close() error { return b.pool.Close() }
