@@ -35,7 +35,7 @@ func TestAProxyKeepsEveryByte(t *testing.T) {
 		members   = `"structuredContent":{"z":9007199254740993, "a":1.10,"a":"\ud83e\uddab<\u003c"},"content":[{"type":"hologram"}],"novel":[]`
 	)
 	forEachUpstream(t, func(t *testing.T, upstream *mcptest.Server) {
-		r := serve(t, twoTools, onCallOf("a", upstream, func(r *mcptest.Request) {
+		r := serve(t, twoTools, onCallOfA(upstream, func(r *mcptest.Request) {
 			r.Reply(`{` + members + `,"resultType":"complete","_meta":{"io.modelcontextprotocol/serverInfo":{"name":"hidden"},"mine":1.0}}`)
 		}))
 		equal(t, r.succeeds("a", arguments).body, `{`+members+`,"_meta":{"mine":1.0}}`)

@@ -140,9 +140,10 @@ func TestOnOneStreamALogLineReachesOnlyItsCaller(t *testing.T) {
 	const line = `{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"info","data":"for one caller"}}`
 	upstream, waiting := notes(mcptest.SSE), make(chan *mcptest.Request)
 	upstream.Handle = func(r *mcptest.Request) bool {
-		if r.Params.Name == "a" {
+		switch r.Params.Name {
+		case "a":
 			waiting <- r
-		} else if r.Params.Name == "b" {
+		case "b":
 			r.Send(line)
 		}
 		return r.Params.Name == "a"

@@ -30,7 +30,7 @@ func TestACallThatMayHaveRunIsNeverSentAgain(t *testing.T) {
 	} {
 		for _, kind := range []mcptest.Kind{mcptest.Modern, mcptest.Legacy} {
 			upstream := notes(kind)
-			r := serve(t, twoTools, onCallOf("a", upstream, fail))
+			r := serve(t, twoTools, onCallOfA(upstream, fail))
 			r.fails("a", `{}`, 502, words)
 			r.succeeds("b", `{}`)
 			equal(t, len(upstream.Received("tools/call")), 2)
@@ -117,7 +117,7 @@ func (r *rig) boundsReplies() {
 
 func TestALongLineArrivesWholeOrFailsItsCallAlone(t *testing.T) {
 	forEachUpstream(t, func(t *testing.T, upstream *mcptest.Server) {
-		serve(t, twoTools, onCallOf("a", upstream, replyOfSize), withSmallReplies).boundsReplies()
+		serve(t, twoTools, onCallOfA(upstream, replyOfSize), withSmallReplies).boundsReplies()
 		equal(t, upstream.Sessions(), 1)
 	})
 }
@@ -127,7 +127,7 @@ func TestCallsShareAnUpstreamAtOnce(t *testing.T) {
 		const calls = 16
 		var arrived, callers sync.WaitGroup
 		arrived.Add(calls)
-		r := serve(t, twoTools, onCallOf("a", upstream, func(r *mcptest.Request) {
+		r := serve(t, twoTools, onCallOfA(upstream, func(r *mcptest.Request) {
 			arrived.Done()
 			arrived.Wait()
 			r.Reply(fmt.Sprintf("{\n \"structuredContent\": %s\n}", r.Params.Arguments))

@@ -33,10 +33,10 @@ func forEachUpstream(t *testing.T, test func(*testing.T, *mcptest.Server)) {
 	}
 }
 
-// onCallOf has the server leave the calls of one tool to handle.
-func onCallOf(tool string, upstream *mcptest.Server, handle func(*mcptest.Request)) http.HandlerFunc {
+// onCallOfA has the server leave the calls of the tool a to handle.
+func onCallOfA(upstream *mcptest.Server, handle func(*mcptest.Request)) http.HandlerFunc {
 	upstream.Handle = func(r *mcptest.Request) bool {
-		mine := r.Method == "tools/call" && r.Params.Name == tool
+		mine := r.Method == "tools/call" && r.Params.Name == "a"
 		if mine {
 			handle(r)
 		}

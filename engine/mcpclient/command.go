@@ -120,7 +120,7 @@ func (p *process) write(ctx context.Context, message []byte, _ *secret.Set) erro
 	// A write is never abandoned, since half a line would spoil the next message.
 	written := make(chan error, 1)
 	go func() {
-		n, err := p.stdin.Write(append(message[:len(message):len(message)], '\n'))
+		n, err := p.stdin.Write(append(slices.Clip(message), '\n'))
 		switch <-p.turn; {
 		case err == nil:
 			written <- nil

@@ -126,11 +126,13 @@ func refusal(response *http.Response) (*StatusError, []byte) {
 	return &StatusError{Code: response.StatusCode, Header: response.Header, words: words}, body
 }
 
-// delivered reads the answer to a message that has no response.
-func delivered(response *http.Response, err error) error {
+// deliver is do for a message that has no response.
+func (e *endpoint) deliver(ctx context.Context, method string, target *url.URL, header http.Header, body []byte, secrets *secret.Set) error {
+	response, err := e.do(ctx, method, target, header, body, secrets)
 	if err != nil {
 		return err
 	}
+	defer response.Body.Close()
 	if failed, _ := refusal(response); response.StatusCode/100 != 2 {
 		return failed
 	}

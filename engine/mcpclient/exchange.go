@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -69,7 +70,7 @@ func (s *Session) Start(ctx context.Context, r *Request) (*Exchange, error) {
 func (s *Session) encode(id int64, r *Request) []byte {
 	body := strconv.AppendInt(append(make([]byte, 0, 512), `{"jsonrpc":"2.0","id":`...), id, 10)
 	body = r.Params.AppendObject(append(rawjson.AppendString(append(body, `,"method":`...), r.Method), `,"params":`...))
-	meta := r.Meta[:len(r.Meta):len(r.Meta)]
+	meta := slices.Clip(r.Meta)
 	if r.Progress {
 		meta = append(meta, call.Argument{Name: "progressToken", JSON: strconv.AppendInt(nil, id, 10)})
 	}

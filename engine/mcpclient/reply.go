@@ -54,7 +54,7 @@ func (r *httpReply) next(ctx context.Context, claim *buffer.Claim) (*Message, er
 			return nil, err
 		case m.IsResponse() && (requestID(m.ID) == r.request.id || m.Error != nil):
 			r.answered = true
-			return m, nil
+			return m, nil //nolint:nilerr // An upstream's error is a message like any other.
 		case !streams:
 			return nil, errNotJSONRPC
 		case !m.IsResponse():

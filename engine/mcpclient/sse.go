@@ -19,7 +19,7 @@ func openSSE(ctx context.Context, e *endpoint) (_ *shared, err error) {
 		}
 	}()
 
-	response, err := e.do(life, http.MethodGet, e.url, http.Header{}, nil, &s.secrets) //nolint:bodyclose // Ending life closes it.
+	response, err := e.do(life, http.MethodGet, e.url, http.Header{}, nil, &s.secrets) // Ending life closes its body.
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func openSSE(ctx context.Context, e *endpoint) (_ *shared, err error) {
 
 	s.stop = stop
 	s.write = func(ctx context.Context, message []byte, secrets *secret.Set) error {
-		return delivered(e.do(ctx, http.MethodPost, target, http.Header{}, message, secrets))
+		return e.deliver(ctx, http.MethodPost, target, http.Header{}, message, secrets)
 	}
 	go s.pump(events.message, func(error) error { return errors.New("its event stream has ended") })
 	return s, nil

@@ -72,7 +72,7 @@ func (s *streamable) start(ctx context.Context, request *outgoing) (reply, error
 
 func (s *streamable) send(ctx context.Context, message []byte) error {
 	var secrets secret.Set
-	return masked(delivered(s.do(ctx, http.MethodPost, s.url, s.session.Clone(), message, &secrets)), &secrets)
+	return masked(s.deliver(ctx, http.MethodPost, s.url, s.session.Clone(), message, &secrets), &secrets)
 }
 
 // stream opens the session's own stream of events, or with lastID, the rest of another.
@@ -114,6 +114,6 @@ func (s *streamable) close() {
 	if s.session["Mcp-Session-Id"] != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
 		defer cancel()
-		_ = delivered(s.do(ctx, http.MethodDelete, s.url, s.session.Clone(), nil, new(secret.Set))) // It expires anyway.
+		_ = s.deliver(ctx, http.MethodDelete, s.url, s.session.Clone(), nil, new(secret.Set)) // It expires anyway.
 	}
 }
