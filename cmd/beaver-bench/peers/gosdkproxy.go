@@ -90,4 +90,4 @@ type rawResult struct {
 	bytes json.RawMessage
 }
 
-func (r *rawResult) MarshalJSON() ([]byte, error) { return r.bytes, nil }
+func (r *rawResult) MarshalJSON() ([]byte, error) { return r.bytes, nil } //nolint:unparam // It implements json.Marshaler.
