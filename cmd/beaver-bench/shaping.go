@@ -26,12 +26,15 @@ six of its ten, from a guardfile and from a manifest.`,
 			if err := p.choose([]string{"beaver"}, sizes); err != nil {
 				return err
 			}
-			p.scenarios = append(p.scenarios, shaped("shaped-guardfile", "shaped.mcp.kdl", true), shaped("shaped-manifest", "shaped.yaml", false))
+			p.scenarios = []scenario{
+				serving("guardfile-plain", "things.mcp.kdl", coveredResult), serving("guardfile-shaped", "shaped.mcp.kdl", shapedResult(true)),
+				serving("manifest-plain", "things.yaml", textResult), serving("manifest-shaped", "shaped.yaml", shapedResult(false)),
+			}
 			all, err := p.run(cmd.Context(), cmd.ErrOrStderr())
 			if err != nil {
 				return err
 			}
-			writeShaping(cmd.OutOrStdout(), all, len(p.scenarios))
+			writeShaping(cmd.OutOrStdout(), all)
 			return nil
 		},
 	}
@@ -43,39 +46,43 @@ six of its ten, from a guardfile and from a manifest.`,
 	return cmd
 }
 
-// writeShaping takes the series of each size together, with the plain call first.
-func writeShaping(out io.Writer, all []series, perSize int) {
+// writeShaping takes the series in pairs, with the plain call first.
+func writeShaping(out io.Writer, all []series) {
 	peak := measure{of: func(s sample) float64 { return s.peakMegabytes }}
 	fmt.Fprintln(out, "| Reply | Call | CPU µs/call | Times plain | CPU µs/MB | Peak MB |\n| --- | --- | --- | --- | --- | --- |")
 	for i, s := range all {
 		cpu := cpuPerCall.median(s)
 		fmt.Fprintf(out, "| %s | %s | %.0f | %.2f | %.0f | %.0f |\n",
-			s.reply, s.scenario.name, cpu, cpu/cpuPerCall.median(all[i-i%perSize]), cpu*float64(megabyte)/float64(s.reply), peak.median(s))
+			s.reply, s.scenario.name, cpu, cpu/cpuPerCall.median(all[i-i%2]), cpu*float64(megabyte)/float64(s.reply), peak.median(s))
 	}
 }
 
-func shaped(name, config string, enveloped bool) scenario {
+func serving(name, config string, check check) scenario {
 	return scenario{
 		name:    name,
 		servers: []server{{program: component.Beaver, args: "serve ${CONFIG} --http ${ADDR}", config: config}},
-		request: callGetThing(func(reply, payload []byte) error {
-			text, _, err := decodeToolResult(reply)
-			if err != nil {
+		request: callGetThing(check),
+	}
+}
+
+func shapedResult(enveloped bool) check {
+	return func(reply, payload []byte) error {
+		text, _, err := decodeToolResult(reply)
+		if err != nil {
+			return err
+		}
+		if enveloped {
+			var envelope struct{ Result json.RawMessage }
+			if err := json.Unmarshal(text, &envelope); err != nil {
 				return err
 			}
-			if enveloped {
-				var envelope struct{ Result json.RawMessage }
-				if err := json.Unmarshal(text, &envelope); err != nil {
-					return err
-				}
-				text = envelope.Result
-			}
-			want, err := shapedPage(payload)
-			if err != nil {
-				return err
-			}
-			return sameJSON(text, want)
-		}),
+			text = envelope.Result
+		}
+		want, err := shapedPage(payload)
+		if err != nil {
+			return err
+		}
+		return sameJSON(text, want)
 	}
 }
 

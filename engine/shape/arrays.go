@@ -67,31 +67,30 @@ func validate(r *rawjson.Reader, path []byte, found *report) error {
 }
 
 // outerArrays stops at the same arrays in a value that is known to be valid. visit must read each.
-func outerArrays(value []byte, visit func(c *cursor, path []byte)) {
-	c := &cursor{json: value}
-	var walk func(path []byte, depth int)
-	walk = func(path []byte, depth int) {
-		switch c.peek() {
-		case '[':
-			visit(c, path)
-		case '{':
-			if depth > 0 {
-				path = append(path, '.')
-			}
-			for at := range c.entries() {
-				walk(append(path, at.key()...), depth+1)
-			}
-		default:
-			c.value()
+func outerArrays(c *cursor, path []byte, visit func(path []byte)) {
+	switch c.peek() {
+	case '[':
+		visit(path)
+	case '{':
+		for at := range c.entries() {
+			outerArrays(c, pathTo(path, at.key()), visit)
 		}
+	default:
+		c.value()
 	}
-	walk(rootPath(value), 0)
 }
 
-func recountArrays(value []byte) []byte {
-	var found report
-	outerArrays(value, func(c *cursor, path []byte) { found.add(path, portion{Total: c.length()}) })
-	return found.lengths()
+func pathTo(path, key []byte) []byte {
+	if len(path) > 0 {
+		path = append(path, '.')
+	}
+	return append(path, key...)
+}
+
+// count adds the outer arrays of a valid value, which stands at path.
+func (r *report) count(value, path []byte) {
+	c := &cursor{json: value}
+	outerArrays(c, path, func(path []byte) { r.add(path, portion{Total: c.length()}) })
 }
 
 // report lists arrays in document order or, when there are too many, the longest

@@ -1,15 +1,16 @@
 package shape
 
 import (
-	"bytes"
+	"encoding/binary"
 	"iter"
+	"math/bits"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 )
 
 // cursor moves through JSON that has already been validated. Every rule reads a
-// reply through one, front to back, and none builds a tree. It is several times
-// faster than a decoder because it checks nothing again.
+// reply through one, front to back, and none builds a tree. It is faster than a
+// decoder's tokens because it checks nothing again.
 type cursor struct {
 	json []byte
 	at   int
@@ -23,12 +24,17 @@ type entry struct {
 	index int
 	// start is the offset of the name, or of the element.
 	start int
+	// escaped is set when the name holds a backslash.
+	escaped bool
 }
 
-// key returns a member's name without its quotes and escapes.
-func (e entry) key() []byte {
-	if bytes.IndexByte(e.name, '\\') >= 0 {
+// key returns a member's name without its quotes and escapes, or nil for an element.
+func (e *entry) key() []byte {
+	switch {
+	case e.escaped:
 		return []byte(rawjson.Text(e.name))
+	case e.name == nil:
+		return nil
 	}
 	return e.name[1 : len(e.name)-1]
 }
@@ -36,11 +42,25 @@ func (e entry) key() []byte {
 // peek moves to the next value, or to the end of the enclosing container, and
 // returns its first byte.
 func (c *cursor) peek() byte {
-	for ; ; c.at++ {
-		if b := c.json[c.at]; b > ' ' && b != ',' && b != ':' {
-			return b
-		}
+	json, at := c.json, c.at
+	for classes[json[at]] == filler {
+		at++
 	}
+	c.at = at
+	return json[at]
+}
+
+// The classes of byte that matter outside strings.
+const (
+	filler = iota + 1
+	quote
+	opener
+	closer
+)
+
+var classes = [256]byte{
+	' ': filler, '\t': filler, '\r': filler, '\n': filler, ',': filler, ':': filler,
+	'"': quote, '{': opener, '[': opener, '}': closer, ']': closer,
 }
 
 func (c *cursor) atContainer() bool { return isOpener(c.peek()) }
@@ -59,7 +79,7 @@ func (c *cursor) entries() iter.Seq[entry] {
 			}
 			e := entry{index: index, start: c.at}
 			if isObject {
-				c.at = endOfString(c.json, c.at)
+				c.at, e.escaped = endOfString(c.json, c.at)
 				e.name = c.json[e.start:c.at]
 			}
 			if !yield(e) {
@@ -75,12 +95,12 @@ func (c *cursor) value() []byte {
 	json, start := c.json, c.at
 	switch {
 	case first == '"':
-		c.at = endOfString(json, start)
+		c.at, _ = endOfString(json, start)
 	case isOpener(first):
 		c.at = endOfContainer(json, start)
 	default:
 		end := start
-		for end < len(json) && json[end] > ' ' && json[end] != ',' && json[end] != '}' && json[end] != ']' {
+		for end < len(json) && classes[json[end]] == 0 {
 			end++
 		}
 		c.at = end
@@ -98,42 +118,54 @@ func (c cursor) member(key string) []byte {
 	return nil
 }
 
-// shortString is how many bytes are quicker to walk than to hand to bytes.IndexByte.
-const shortString = 12
-
-func endOfString(json []byte, start int) int {
-	at := start + 1
-	for stop := at + shortString; at < stop; at++ {
+// endOfString looks for a quote or a backslash eight bytes at a time. Most strings
+// are too short for bytes.IndexByte to repay its call.
+func endOfString(json []byte, start int) (end int, escaped bool) {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for at := start + 1; ; {
+		if at+8 <= len(json) {
+			word := binary.LittleEndian.Uint64(json[at:])
+			quotes, backslashes := word^(ones*'"'), word^(ones*'\\')
+			// Subtracting one sets the high bit of a byte that was zero.
+			found := ((quotes-ones)&^quotes | (backslashes-ones)&^backslashes) & highs
+			if found == 0 {
+				at += 8
+				continue
+			}
+			at += bits.TrailingZeros64(found) / 8
+		}
 		switch json[at] {
 		case '"':
-			return at + 1
+			return at + 1, escaped
 		case '\\':
-			at++
+			at, escaped = at+1, true
 		}
-	}
-	for {
-		at += bytes.IndexByte(json[at:], '"') + 1
-		backslashes := 0
-		for json[at-2-backslashes] == '\\' {
-			backslashes++
-		}
-		if backslashes%2 == 0 {
-			return at
-		}
+		at++
 	}
 }
 
 func endOfContainer(json []byte, at int) int {
-	for depth := 0; ; at++ {
-		switch json[at] {
-		case '"':
-			at = endOfString(json, at) - 1
-		case '{', '[':
+	for depth := 0; ; {
+		switch classes[json[at]] {
+		case quote:
+			at, _ = endOfString(json, at)
+			continue
+		case opener:
 			depth++
-		case '}', ']':
+		case closer:
 			if depth--; depth == 0 {
 				return at + 1
 			}
 		}
+		at++
 	}
+}
+
+// length reads a container, and counts its entries.
+func (c *cursor) length() (count int) {
+	for range c.entries() {
+		c.value()
+		count++
+	}
+	return count
 }

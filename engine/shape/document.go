@@ -26,6 +26,10 @@ type document struct {
 	notJSON bool
 	// edited is set once a rule has changed json.
 	edited bool
+	// recount is set while coverage.Items is of an earlier json.
+	recount bool
+	// vacated is the reply's own memory, once json is in memory that is only on loan.
+	vacated []byte
 	// original is the reply without its secrets, before any rule has seen it.
 	original   []byte
 	attachment []byte
@@ -83,7 +87,7 @@ func (d *document) readJSON(body []byte) bool {
 
 // replace swaps the result for one that a rule derived from it.
 func (d *document) replace(value []byte) {
-	d.json, d.edited, d.coverage.Bytes = value, true, len(value)
+	d.json, d.edited, d.recount, d.coverage.Bytes = value, true, true, len(value)
 }
 
 // edit applies a rule to a result that has parts.
@@ -94,6 +98,14 @@ func (d *document) edit(rule func(*editor)) {
 	if value, changed := edit(d.json, rule); changed {
 		d.replace(value)
 	}
+}
+
+// settled returns json in memory that a result may keep.
+func (d *document) settled() []byte {
+	if d.vacated == nil {
+		return d.json
+	}
+	return append(d.vacated, d.json...)
 }
 
 func (d *document) isJSON() bool { return !d.blank && !d.notJSON && d.attachment == nil }

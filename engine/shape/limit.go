@@ -125,7 +125,8 @@ func (l *limit) cutRows(d *document, cut *report) {
 }
 
 func (l *limit) locate(value []byte) (arrays []rows) {
-	outerArrays(value, func(c *cursor, path []byte) {
+	c := &cursor{json: value}
+	outerArrays(c, rootPath(value), func(path []byte) {
 		start := c.at + 1
 		array := rows{path: string(path[:min(len(path), maxPathBytes+1)]), ends: []int{start}, stop: start}
 		for range c.entries() {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 )
@@ -26,6 +27,8 @@ type pattern struct {
 	key   []byte
 	index int
 	any   bool
+	// ascii is set when the key is as long in every case.
+	ascii bool
 	next  *pattern
 }
 
@@ -46,7 +49,7 @@ func parsePattern(text string) (first *pattern, anywhere bool, err error) {
 		if !quoted && (key != "*" && strings.Contains(key, "*") || key == "$" && first == nil) {
 			return nil, false, errors.New("a path starts with a key, and `*` stands only for a whole key")
 		}
-		*link = &pattern{key: []byte(key), index: newStep(key).index, any: key == "*" && !quoted}
+		*link = &pattern{key: []byte(key), index: newStep(key).index, any: key == "*" && !quoted, ascii: utf8.RuneCountInString(key) == len(key)}
 		if p.ended() {
 			return first, anywhere, nil
 		}
@@ -75,51 +78,67 @@ func compileRedaction(patterns []string) (*redaction, error) {
 }
 
 func (r *redaction) apply(e *editor) {
-	r.within(e, append(make([]*pattern, 0, 16), r.fromRoot...))
+	r.within(e, r.start())
+}
+
+// start returns the patterns that have begun at the root, with room for those below.
+func (r *redaction) start() []*pattern {
+	if r == nil {
+		return nil
+	}
+	return append(make([]*pattern, 0, 32), r.fromRoot...)
 }
 
 // within reads the next value. begun holds the next step of each pattern whose
 // earlier steps lead here.
 func (r *redaction) within(e *editor, begun []*pattern) {
-	if !e.atContainer() || len(begun)+len(r.fromAnywhere) == 0 {
+	if r == nil || !e.atContainer() || len(begun)+len(r.fromAnywhere) == 0 {
 		e.value()
 		return
 	}
 	for at := range e.entries() {
-		// The steps for the value below go after begun, in the same array.
-		below, hidden := begun[len(begun):], false
-		var key []byte
-		if at.name != nil {
-			key = at.key()
-		}
-		for _, p := range begun {
-			below, hidden = p.advance(at, key, below, hidden)
-			// user.pin also finds the pin of each user in a list. To miss it would leak it.
-			if at.name == nil && !p.any && p.index < 0 && !slices.Contains(below, p) {
-				below = append(below, p)
-			}
-		}
-		for _, p := range r.fromAnywhere {
-			below, hidden = p.advance(at, key, below, hidden)
-		}
-		if hidden {
+		if below, hidden := r.step(begun, &at); hidden {
 			value := e.value()
 			e.splice(e.at-len(value), e.at, redacted)
-		} else {
+		} else if e.atContainer() {
 			r.within(e, below)
+		} else {
+			e.value()
 		}
 	}
 }
 
-func (p *pattern) advance(at entry, key []byte, below []*pattern, hidden bool) ([]*pattern, bool) {
-	switch {
-	case !p.any && (at.name == nil && p.index != at.index || at.name != nil && !bytes.EqualFold(key, p.key)):
-	case p.next == nil:
-		hidden = true
-	case !slices.Contains(below, p.next):
-		below = append(below, p.next)
+// step follows the patterns into one entry. below goes after begun, in the same array.
+func (r *redaction) step(begun []*pattern, at *entry) (below []*pattern, hidden bool) {
+	if r == nil {
+		return nil, false
+	}
+	below, key := begun[len(begun):], at.key()
+	follow := func(next *pattern) {
+		if hidden = hidden || next == nil; !slices.Contains(below, next) {
+			below = append(below, next)
+		}
+	}
+	for _, p := range begun {
+		if p.matches(at, key) {
+			follow(p.next)
+		} else if at.name == nil && p.index < 0 {
+			follow(p) // user.pin also finds the pin of each user in a list. To miss it would leak it.
+		}
+	}
+	for _, p := range r.fromAnywhere {
+		if p.matches(at, key) {
+			follow(p.next)
+		}
 	}
 	return below, hidden
+}
+
+func (p *pattern) matches(at *entry, key []byte) bool {
+	if at.name == nil {
+		return p.any || p.index == at.index
+	}
+	return p.any || (len(key) == len(p.key) || !p.ascii) && bytes.EqualFold(key, p.key)
 }
 
 // text redacts what may or may not be JSON, and reports whether it changed.

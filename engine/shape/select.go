@@ -6,110 +6,173 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 )
 
-// apply returns what the selection finds in a value, or null.
-func (s *selection) apply(value []byte) []byte {
-	if selected, found := s.appendFrom(nil, cursor{json: value}, s.path); found {
-		return selected
-	}
-	return []byte("null")
+// selector writes what a selection finds, in one pass. Each of its methods reads
+// the next value, and reports whether it wrote anything. It enters a container only
+// through into, which is where redaction has its say.
+type selector struct {
+	editor
+	hiding *redaction
+	// arrays are those that coverage will list.
+	arrays report
+	spare  []byte
 }
 
-// appendFrom follows what is left of the path from c. It appends nothing unless
-// it finds a value.
-func (s *selection) appendFrom(dst []byte, c cursor, path []step) ([]byte, bool) {
-	for i, next := range path {
-		if c.peek() == '[' && next.key == "length" && i == len(path)-1 && s.each == nil {
-			return strconv.AppendInt(dst, int64(c.length()), 10), true
-		}
-		if !c.descend(next) {
-			return dst, false
-		}
-	}
-	return s.appendNext(dst, &c)
+// position is where a value stands: for the redaction, and in the result.
+type position struct {
+	begun []*pattern
+	// path is nil within an array of the result, where coverage counts nothing.
+	path []byte
 }
 
-// appendNext reads the value at the end of the path.
-func (s *selection) appendNext(dst []byte, c *cursor) ([]byte, bool) {
-	switch {
-	case s.fields != nil:
-		return s.appendFields(dst, c), true
-	case s.each == nil:
-		return append(dst, c.value()...), true
-	case c.peek() != '[':
-		c.value()
-		return dst, false
+// apply replaces a result with what the selection finds in it, or with null.
+func (s *selection) apply(d *document, hiding *redaction, dst []byte) {
+	w := selector{editor: editor{cursor: cursor{json: d.json}, edited: dst}, hiding: hiding}
+	if !w.follow(s, s.path, position{hiding.start(), make([]byte, 0, 64)}) {
+		w.edited = append(w.edited, "null"...)
 	}
-	dst = append(dst, '[')
-	for range c.entries() {
-		var longer []byte
-		var found bool
-		if len(s.each.path) == 0 {
-			longer, found = s.each.appendNext(rawjson.AppendComma(dst), c)
+	d.replace(w.edited)
+	d.coverage.Items, d.recount = w.arrays.lengths(), false
+}
+
+// into follows a path from an entry's value or, if that is hidden, from its stand-in.
+func (w *selector) into(at *entry, s *selection, path []step, here position) bool {
+	below, hidden := w.hiding.step(here.begun, at)
+	if !hidden {
+		return w.follow(s, path, position{below, here.path})
+	}
+	w.value()
+	outer := w.cursor
+	w.cursor = cursor{json: redacted}
+	found := w.follow(s, path, position{})
+	w.cursor = outer
+	return found
+}
+
+func (w *selector) follow(s *selection, path []step, here position) (found bool) {
+	switch first := w.peek(); {
+	case len(path) == 0 && s.fields != nil:
+		w.fields(s.fields, here)
+		return true
+	case len(path) == 0 && s.each == nil:
+		w.whole(here)
+		return true
+	case len(path) == 0 && first == '[':
+		w.elements(s.each, here)
+		return true
+	case len(path) == 0 || !isOpener(first):
+		w.value()
+		return false
+	case first == '[' && len(path) == 1 && path[0].key == "length" && s.each == nil:
+		w.edited = strconv.AppendInt(w.edited, int64(w.length()), 10)
+		return true
+	}
+	for at := range w.entries() {
+		if !found && path[0].leadsTo(&at, at.key()) {
+			found = w.into(&at, s, path[1:], here)
 		} else {
-			longer, found = s.each.appendFrom(rawjson.AppendComma(dst), cursor{json: c.value()}, s.each.path)
-		}
-		if found {
-			dst = longer
+			w.value()
 		}
 	}
-	return append(dst, ']'), true
+	return found
 }
 
-// appendFields reads an object once, however many fields are taken from it.
-func (s *selection) appendFields(dst []byte, c *cursor) []byte {
-	whole := *c
-	var few [16][]byte
-	values := append(few[:0], make([][]byte, len(s.fields))...)
-	isObject := c.peek() == '{'
-	if isObject {
-		for at := range c.entries() {
-			key, value := at.key(), c.value()
-			for i, f := range s.fields {
-				if len(f.path) > 0 && f.path[0].key == string(key) && values[i] == nil {
-					values[i] = value
-				}
-			}
+func (s *step) leadsTo(at *entry, key []byte) bool {
+	if at.name == nil {
+		return at.index == s.index
+	}
+	return string(key) == s.key
+}
+
+func (w *selector) whole(here position) {
+	start := len(w.edited)
+	w.copied = w.at
+	w.hiding.within(&w.editor, here.begun)
+	w.edited = append(w.edited, w.json[w.copied:w.at]...)
+	if here.path != nil {
+		w.arrays.count(w.edited[start:], here.named(w.edited[start]))
+	}
+}
+
+// named returns the path that coverage gives a value which starts with the byte.
+func (p position) named(first byte) []byte {
+	if len(p.path) == 0 && first == '[' {
+		return []byte("result")
+	}
+	return p.path
+}
+
+func (w *selector) elements(each *selection, here position) {
+	w.edited = append(w.edited, '[')
+	count := 0
+	for at := range w.entries() {
+		start := len(w.edited)
+		if w.edited = rawjson.AppendComma(w.edited); w.into(&at, each, each.path, position{begun: here.begun}) {
+			count++
+		} else {
+			w.edited = w.edited[:start]
+		}
+	}
+	if w.edited = append(w.edited, ']'); here.path != nil {
+		w.arrays.add(here.named('['), portion{Total: count})
+	}
+}
+
+// written is where one field's name and value are in the output. It is zero until then.
+type written struct{ start, end int }
+
+// fields writes each as it is met, and puts them in order afterwards if they came in another.
+func (w *selector) fields(fields []field, here position) {
+	var few [16]written
+	members := append(few[:0], make([]written, len(fields))...)
+	start, last, ordered := len(w.edited), -1, true
+	w.edited = append(w.edited, '{')
+	// write takes a field from the next value, which is an entry's unless at is nil.
+	write := func(i int, at *entry) {
+		f, before, there := &fields[i], len(w.edited), here
+		if here.path != nil {
+			there.path = pathTo(here.path, f.key)
+		}
+		w.edited = rawjson.AppendComma(w.edited)
+		name := len(w.edited)
+		w.edited = append(w.edited, f.name...)
+		if at == nil && w.follow(f.selection, f.path, there) || at != nil && w.into(at, f.selection, f.path[1:], there) {
+			members[i], ordered, last = written{name, len(w.edited)}, ordered && i > last, i
+		} else {
+			w.edited = w.edited[:before]
+		}
+	}
+	if value := w.at; w.peek() != '{' {
+		for i := range fields {
+			w.at = value
+			write(i, nil)
 		}
 	} else {
-		c.value()
-	}
-	dst = append(dst, '{')
-	for i, f := range s.fields {
-		longer, found := append(rawjson.AppendComma(dst), f.name...), false
-		switch {
-		case !isObject:
-			longer, found = f.appendFrom(longer, whole, f.path)
-		case values[i] != nil && len(f.path) == 1 && f.each == nil:
-			longer, found = append(longer, values[i]...), true
-		case values[i] != nil:
-			longer, found = f.appendFrom(longer, cursor{json: values[i]}, f.path[1:])
-		}
-		if found {
-			dst = longer
+		for at := range w.entries() {
+			key, value := at.key(), w.at
+			for i := range fields {
+				if path := fields[i].path; len(path) > 0 && path[0].key == string(key) && members[i].end == 0 {
+					w.at = value
+					write(i, &at)
+				}
+			}
+			if w.at == value {
+				w.value()
+			}
 		}
 	}
-	return append(dst, '}')
+	if !ordered {
+		w.reorder(start+1, members)
+	}
+	w.edited = append(w.edited, '}')
 }
 
-// descend moves to the value that is one step into the next, if there is one.
-func (c *cursor) descend(next step) bool {
-	if !c.atContainer() {
-		return false
-	}
-	for at := range c.entries() {
-		if at.name == nil && at.index == next.index || at.name != nil && string(at.key()) == next.key {
-			return true
+// reorder rewrites the members of the object whose first one is at start.
+func (w *selector) reorder(start int, members []written) {
+	w.spare = append(w.spare[:0], w.edited[start:]...)
+	w.edited = w.edited[:start]
+	for _, m := range members {
+		if m.end > 0 {
+			w.edited = append(rawjson.AppendComma(w.edited), w.spare[m.start-start:m.end-start]...)
 		}
-		c.value()
 	}
-	return false
-}
-
-// length reads a container, and counts its entries.
-func (c *cursor) length() (count int) {
-	for range c.entries() {
-		c.value()
-		count++
-	}
-	return count
 }

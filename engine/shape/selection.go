@@ -20,6 +20,7 @@ type selection struct {
 type field struct {
 	// name is in quotes, with its colon.
 	name []byte
+	key  []byte
 	*selection
 }
 
@@ -106,7 +107,7 @@ func (s *selection) add(key string, value *selection) error {
 	if slices.ContainsFunc(s.fields, func(f field) bool { return string(f.name) == string(name) }) {
 		return fmt.Errorf("the result would have the key `%.100s` twice", key)
 	}
-	s.fields = append(s.fields, field{name, value})
+	s.fields = append(s.fields, field{name, []byte(key), value})
 	return nil
 }
 

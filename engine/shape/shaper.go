@@ -5,6 +5,7 @@ package shape
 import (
 	"context"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
@@ -46,7 +47,7 @@ func Compile(tool *beaverv1.Tool) (s *Shaper, err error) {
 	return s, nil
 }
 
-// Result shapes a reply. The result may share memory with it.
+// Result shapes a reply. The result may share its memory, or overwrite it.
 func (s *Shaper) Result(ctx context.Context, c *call.Call, reply *call.Reply) (*call.Result, error) {
 	var doc document
 	if s.extraction == nil {
@@ -55,8 +56,11 @@ func (s *Shaper) Result(ctx context.Context, c *call.Call, reply *call.Reply) (*
 		return nil, err
 	}
 	// First, so that no later rule can move, count or test what is hidden.
-	if s.redaction != nil {
-		doc.edit(s.redaction.apply)
+	// A selection that comes next redacts as it reads, which saves a pass.
+	pending := s.redaction
+	if pending != nil && (s.selection == nil || s.failWhen != nil || s.returns != nil) {
+		doc.edit(pending.apply)
+		pending = nil
 	}
 	if s.failWhen != nil {
 		if err := s.failWhen.check(c, &doc); err != nil {
@@ -67,7 +71,10 @@ func (s *Shaper) Result(ctx context.Context, c *call.Call, reply *call.Reply) (*
 		doc.edit(s.returns.apply)
 	}
 	if s.selection != nil && doc.isJSON() {
-		doc.replace(s.selection.apply(doc.json))
+		scratch := buffer.Get(len(doc.json))
+		defer scratch.Release()
+		s.selection.apply(&doc, pending, scratch.Bytes)
+		doc.vacated = reply.Body[:0]
 	}
 	if s.renaming != nil {
 		doc.edit(s.renaming.apply)
@@ -80,7 +87,7 @@ func (s *Shaper) Result(ctx context.Context, c *call.Call, reply *call.Reply) (*
 	case beaverv1.Presentation_PRESENTATION_UNSPECIFIED:
 		return s.envelope(&doc, reply), nil
 	case beaverv1.Presentation_PRESENTATION_OBJECT:
-		return &call.Result{Structured: [3][]byte{doc.json}}, nil
+		return &call.Result{Structured: [3][]byte{doc.settled()}}, nil
 	}
 	return s.text(&doc), nil
 }
@@ -91,9 +98,12 @@ func (s *Shaper) envelope(doc *document, reply *call.Reply) *call.Result {
 	}
 	if s.extraction != nil {
 		doc.coverage.Items = nil
-	} else if doc.edited {
-		doc.coverage.Items = recountArrays(doc.json)
+	} else if doc.recount {
+		var found report
+		found.count(doc.json, rootPath(doc.json))
+		doc.coverage.Items = found.lengths()
 	}
+	doc.json = doc.settled()
 	doc.coverage.Truncated = doc.coverage.Truncated || reply.Truncated
 	doc.coverage.More, doc.coverage.Total = reply.More, reply.Total
 	return doc.envelope()

@@ -3,6 +3,7 @@ package shape
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,7 +31,7 @@ func (s *Shaper) text(d *document) *call.Result {
 	case rawjson.Kind(d.json) == '"':
 		text.Body = []byte(rawjson.Text(d.json))
 	default:
-		text.Body = appendIndented(make([]byte, 0, len(d.json)*3/2+16), &cursor{json: d.json}, 0)
+		text.Body = appendIndented(slices.Grow(d.vacated, len(d.json)*4/3), &cursor{json: d.json}, 0)
 		if s.presentation == beaverv1.Presentation_PRESENTATION_TOON && d.isContainer() {
 			if toon, ok := encodeTOON(d.json); ok && len(toon) < len(text.Body) {
 				text.Body = toon
@@ -44,7 +45,7 @@ func (s *Shaper) text(d *document) *call.Result {
 // cuts records the arrays that were shortened.
 type cuts struct {
 	report
-	count int
+	total int
 }
 
 // everyArray keeps the first elements of each array in the next value.
@@ -65,14 +66,12 @@ func (c *cuts) everyArray(e *editor, path []byte, most int) {
 			e.value()
 		case at.name == nil:
 			c.everyArray(e, append(strconv.AppendInt(append(path, '['), int64(at.index), 10), ']'), most)
-		case len(path) == 0:
-			c.everyArray(e, append(path, at.key()...), most)
 		default:
-			c.everyArray(e, append(append(path, '.'), at.key()...), most)
+			c.everyArray(e, pathTo(path, at.key()), most)
 		}
 	})
 	if total > most {
-		c.count++
+		c.total++
 		c.add(path, portion{Shown: most, Total: total})
 	}
 }
@@ -80,7 +79,7 @@ func (c *cuts) everyArray(e *editor, path []byte, most int) {
 // fit writes the notice of what was cut, and cuts the text so that the two together
 // are within the limit.
 func (l *limit) fit(text *call.Text, arrays *cuts) {
-	if l == nil || arrays.count == 0 && len(text.Body) <= l.maxBytes {
+	if l == nil || arrays.total == 0 && len(text.Body) <= l.maxBytes {
 		return
 	}
 	const bytesShown = " The text shows %d of %d bytes."
@@ -95,8 +94,8 @@ func (l *limit) fit(text *call.Text, arrays *cuts) {
 			listed++
 		}
 	}
-	if listed < arrays.count {
-		fmt.Fprintf(&notice, " %d further arrays show their first %d items.", arrays.count-listed, l.maxItems)
+	if listed < arrays.total {
+		fmt.Fprintf(&notice, " %d further arrays show their first %d items.", arrays.total-listed, l.maxItems)
 	}
 	advice := " Ask for a smaller page, or filter the request."
 	if notice.Len()+len(advice)+len(l.advice) < room {
