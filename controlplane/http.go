@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/access"
+	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/accounts"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
@@ -43,6 +44,10 @@ func (p *Plane) httpHandler(ctx context.Context) (http.Handler, error) {
 		w.Header().Set("Content-Type", "application/json")
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
+		if r.Method == http.MethodGet && strings.HasPrefix(r.URL.Path, accounts.CallbackPath) {
+			p.admin.Accounts.ServeHTTP(w, r)
+			return
+		}
 		if !p.allowsOrigin(r) {
 			writeError(w, status.Error(codes.PermissionDenied, "this Origin is not allowed; --allow-origin adds one"))
 			return
@@ -72,9 +77,9 @@ func (p *Plane) allowsOrigin(r *http.Request) bool {
 
 func writeSuccessStatus(_ context.Context, w http.ResponseWriter, response proto.Message) error {
 	switch response.(type) {
-	case *beaverv1.CreateTokenResponse:
+	case *beaverv1.CreateTokenResponse, *beaverv1.AddOwnerServerResponse:
 		w.WriteHeader(http.StatusCreated)
-	case *beaverv1.RevokeTokenResponse, *beaverv1.PutSecretResponse, *beaverv1.RemoveSecretResponse:
+	case *beaverv1.RevokeTokenResponse, *beaverv1.PutSecretResponse, *beaverv1.RemoveSecretResponse, *beaverv1.RemoveConnectionResponse:
 		w.WriteHeader(http.StatusNoContent)
 	}
 	return nil

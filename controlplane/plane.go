@@ -15,6 +15,7 @@ import (
 
 	"github.com/mcp-beaver/mcp-beaver/controlplane/datadir"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/access"
+	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/accounts"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/admin"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/boltfile"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/calllog"
@@ -56,6 +57,8 @@ type Config struct {
 	TLSNames []string
 	// AllowedOrigins may call the HTTP API from a browser, beside its own origin.
 	AllowedOrigins []string
+	// BaseURL is where browsers come back to after a sign-in. It defaults to the HTTP listener's.
+	BaseURL string
 }
 
 // Plane is a control plane with its store open.
@@ -87,13 +90,14 @@ func Open(config Config) (*Plane, error) {
 	}
 	return &Plane{
 		config:    config,
-		admin:     &admin.Service{Ledger: book, Calls: calls, Compile: config.Compile},
+		admin:     &admin.Service{Ledger: book, Accounts: accounts.New(book), Calls: calls, Compile: config.Compile},
 		inProcess: bufconn.Listen(256 << 10),
 	}, nil
 }
 
 // Close releases the data directory. Call it after Serve has returned.
 func (p *Plane) Close() error {
+	p.admin.Accounts.Close()
 	return errors.Join(p.admin.Calls.Close(), p.admin.Store.Close())
 }
 

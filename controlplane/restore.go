@@ -9,11 +9,14 @@ import (
 	"path/filepath"
 	"time"
 
+	"google.golang.org/protobuf/types/known/timestamppb"
+
 	"github.com/mcp-beaver/mcp-beaver/controlplane/datadir"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/boltfile"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/ledger"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/store"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/vault"
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
 // CheckBackup says whether a backup is damaged. It passes one in a newer format,
@@ -52,6 +55,9 @@ func Restore(config Config, backup string) (previous string, err error) {
 	secrets, err := vault.Open(records, config.keys())
 	if err == nil {
 		err = secrets.NewEpoch(ledger.Audit("mcp-beaver restore", "restore", "", ""))
+	}
+	if err == nil { // An approval in the backup may have been used since.
+		_, err = records.Apply(&beaverv1.StoreCommand{Kind: &beaverv1.StoreCommand_ExpireHolds{ExpireHolds: timestamppb.New(time.Now().AddDate(1, 0, 0))}})
 	}
 	if err := errors.Join(err, records.Close()); err != nil {
 		return "", err

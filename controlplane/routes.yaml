@@ -45,3 +45,37 @@ http:
       post: /v1/vault/rotate
     - selector: beaver.v1.AdminService.ListAudit
       get: /v1/audit
+    - selector: beaver.v1.AdminService.PushGateway
+      put: /v1/config
+      body: "*"
+    - selector: beaver.v1.AdminService.ListAgents
+      get: /v1/agents
+    - selector: beaver.v1.AdminService.GetAgent
+      get: /v1/agents/{agent}/definition
+    - selector: beaver.v1.AdminService.ClearAgent
+      delete: /v1/agents/{agent}/conversation
+    - selector: beaver.v1.AdminService.ListInterrupts
+      get: /v1/interrupts
+    - selector: beaver.v1.AdminService.ApproveInterrupt
+      post: /v1/agents/{agent}/interrupts/{id}/approve
+      body: "*"
+    - selector: beaver.v1.AdminService.DenyInterrupt
+      post: /v1/agents/{agent}/interrupts/{id}/deny
+      body: "*"
+    - selector: beaver.v1.AdminService.GetAuthorization
+      get: /v1/agents/{agent}/interrupts/{id}/authorization
+      response_body: authorization
+    - selector: beaver.v1.AdminService.AddOwnerServer
+      post: /v1/owners/{owner}/servers
+      body: "*"
+    - selector: beaver.v1.AdminService.ListOwnerServers
+      get: /v1/owners/{owner}/servers
+    - selector: beaver.v1.AdminService.RemoveOwnerServer
+      delete: /v1/owners/{owner}/servers/{name}
+      response_body: server
+    - selector: beaver.v1.AdminService.ListConnections
+      get: /v1/connections
+    - selector: beaver.v1.AdminService.StartConnection
+      post: /v1/connections/{provider}
+    - selector: beaver.v1.AdminService.RemoveConnection
+      delete: /v1/connections/{provider}

@@ -1,6 +1,7 @@
 package controlplane
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -46,6 +48,7 @@ func (p *Plane) Serve(ctx context.Context, grpcListener, httpListener net.Listen
 	if err != nil {
 		return err
 	}
+	p.admin.Accounts.BaseURL = strings.TrimRight(cmp.Or(p.config.BaseURL, urlOf(httpListener, httpTLS != nil)), "/")
 	handler, err := p.httpHandler(ctx)
 	if err != nil {
 		return err
@@ -59,12 +62,26 @@ func (p *Plane) Serve(ctx context.Context, grpcListener, httpListener net.Listen
 	group.Go(func() error { return p.serveGRPC(ctx, p.inProcess, nil) })
 	group.Go(func() error { return p.serveHTTP(ctx, httpListener, httpTLS, handler) })
 	context.AfterFunc(ctx, p.admin.Hub.Close)
-	group.Go(func() error { p.pruneCalls(ctx); return nil })
+	group.Go(func() error { p.prune(ctx); return nil })
 	return group.Wait()
 }
 
-func (p *Plane) pruneCalls(ctx context.Context) {
-	for {
+func urlOf(listener net.Listener, secure bool) string {
+	address := *listener.Addr().(*net.TCPAddr)
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	if secure {
+		return "https://" + address.String()
+	}
+	return "http://" + address.String()
+}
+
+func (p *Plane) prune(ctx context.Context) {
+	for round := 0; ; round++ {
+		if round%int(time.Hour/pruneInterval) == 0 {
+			p.admin.ExpireHolds()
+		}
 		if err := p.admin.Calls.Prune(time.Now()); err != nil {
 			p.config.Log.Error("the call log could not be pruned", "error", err)
 		}
@@ -95,7 +112,7 @@ func (p *Plane) serveGRPC(ctx context.Context, listener net.Listener, secure *tl
 	healthServer := health.NewServer()
 	beaverv1.RegisterAdminServiceServer(server, p.admin)
 	beaverv1.RegisterSyncServiceServer(server, p.admin.Hub)
-	beaverv1.RegisterBrokerServiceServer(server, &broker.Service{Ledger: p.admin.Ledger, Calls: p.admin.Calls})
+	beaverv1.RegisterBrokerServiceServer(server, &broker.Service{Ledger: p.admin.Ledger, Calls: p.admin.Calls, Accounts: p.admin.Accounts})
 	grpc_health_v1.RegisterHealthServer(server, healthServer)
 	reflection.Register(server)
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/goccy/go-json/jsontext"
 
+	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/mcp"
 	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/wire"
 	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
@@ -31,15 +32,15 @@ var failureStatus = map[call.Kind]int{
 
 // serveAPI calls a tool with the body as its arguments, and answers with the same
 // CallToolResult as MCP does.
-func (w *Worker) serveAPI(out http.ResponseWriter, r *http.Request, server *Server, tool, caller string) {
+func (w *Worker) serveAPI(out http.ResponseWriter, r *http.Request, endpoint *mcp.Endpoint, tool, caller string) {
 	if !wire.AllowMethod(out, r, http.MethodPost) {
 		return
 	}
-	if server.endpoint.Tool(tool) == nil {
+	if !endpoint.Offers(r.Context(), tool) {
 		wire.WriteError(out, http.StatusNotFound, fmt.Sprintf("this server has no tool named %.100q", tool))
 		return
 	}
-	body, problem := wire.ReadJSON(out, r, w.config.MaxAPIBytes+server.endpoint.UploadBytes)
+	body, problem := wire.ReadJSON(out, r, w.config.MaxAPIBytes+endpoint.UploadBytes)
 	if problem != nil {
 		wire.WriteError(out, problem.Status, problem.Message)
 		return
@@ -56,7 +57,7 @@ func (w *Worker) serveAPI(out http.ResponseWriter, r *http.Request, server *Serv
 		return
 	}
 
-	result := server.endpoint.Call(r.Context(), &pipeline.Request{Tool: tool, Arguments: arguments, Header: r.Header, Caller: caller})
+	result := endpoint.Call(r.Context(), &pipeline.Request{Tool: tool, Arguments: arguments, Header: r.Header, Caller: caller})
 	defer result.Release()
 	status := http.StatusOK
 	if result.Failure != nil {

@@ -21,6 +21,13 @@ type refusal struct {
 	code, message string
 }
 
+func (r *refusal) challenge() string {
+	if r.code == "" {
+		return `Bearer realm="mcp-beaver"`
+	}
+	return `Bearer realm="mcp-beaver", error="` + r.code + `"`
+}
+
 func invalidToken(message string) *refusal {
 	return &refusal{http.StatusUnauthorized, "invalid_token", message}
 }
@@ -35,10 +42,7 @@ func (w *Worker) admitCaller(out http.ResponseWriter, r *http.Request, state *St
 	if refused == nil {
 		return caller, true
 	}
-	challenge := `Bearer realm="mcp-beaver"`
-	if refused.code != "" {
-		challenge += `, error="` + refused.code + `"`
-	}
+	challenge := refused.challenge()
 	if signIn := server.definition.SignIn; signIn != nil {
 		challenge += `, resource_metadata="` + w.config.PublicURL + metadataPath + at.resource() + `"`
 		if scopes := signIn.GetScopes(); len(scopes) > 0 {
@@ -63,7 +67,7 @@ func (w *Worker) identify(r *http.Request, state *State, server *Server, at loca
 		}
 	}
 	switch {
-	case !known || !caller.Expires.IsZero() && !time.Now().Before(caller.Expires):
+	case !known || caller.expired():
 		return "", invalidToken("the token is not a caller token, or is revoked or expired")
 	case !slices.Contains(caller.Servers, server.definition.Name):
 		return "", &refusal{http.StatusForbidden, "", "the token is for another server"}
@@ -88,6 +92,11 @@ func (w *Worker) whileAdmitted(r *http.Request, at location) *http.Request {
 			case <-time.After(streamCheck):
 			}
 			state := w.state.Load()
+			if at.agent != "" {
+				if _, _, refused := w.agentAt(r, state, at); refused != nil {
+					return
+				}
+			}
 			server := state.serverAt(at)
 			if server == nil || server.definition.Public { // Removal ends streams by itself.
 				continue

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/mcp"
 	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/wire"
 	"github.com/mcp-beaver/mcp-beaver/dataplane/relay"
 )
@@ -62,9 +63,15 @@ type location struct {
 	// atRoot is set when the path names no server.
 	atRoot        bool
 	server, route string
+	// agent is set instead of server.
+	agent string
 }
 
 func locate(path string) location {
+	if rest, isAgent := strings.CutPrefix(path, "/agents/"); isAgent {
+		segment, _, _ := strings.Cut(rest, "/")
+		return location{agent: unescape(segment), route: rest[len(segment):]}
+	}
 	rest, named := strings.CutPrefix(path, "/servers/")
 	if !named {
 		return location{atRoot: true, route: path}
@@ -97,6 +104,10 @@ func (s *State) serverAt(l location) *Server {
 }
 
 func (w *Worker) route(out http.ResponseWriter, r *http.Request, state *State, at location) {
+	if at.agent != "" {
+		w.routeAgent(out, r, state, at)
+		return
+	}
 	server := state.serverAt(at)
 	if server == nil {
 		wire.WriteError(out, http.StatusNotFound, "there is no server here; each is at /servers/NAME/mcp")
@@ -115,20 +126,27 @@ func (w *Worker) route(out http.ResponseWriter, r *http.Request, state *State, a
 		wire.WriteError(out, http.StatusInternalServerError, "the server could not be loaded; the worker's log has the cause")
 		return
 	}
+	switch at.route {
+	case "/admin/describe":
+		w.serveDescribe(out, r, server)
+	case "/admin/reload":
+		w.serveReload(out, r)
+	default:
+		w.serveTools(out, r, server.endpoint, at, caller)
+	}
+}
+
+func (w *Worker) serveTools(out http.ResponseWriter, r *http.Request, endpoint *mcp.Endpoint, at location, caller string) {
 	if opensStream(r) {
 		r = w.whileAdmitted(r, at)
 	}
 	switch tool, isAPI := strings.CutPrefix(at.route, "/api/"); {
 	case at.route == "/mcp" || at.route == "/mcp/":
-		w.mcp.ServeStreamable(out, r, server.endpoint, caller)
+		w.mcp.ServeStreamable(out, r, endpoint, caller)
 	case isAPI:
-		w.serveAPI(out, r, server, unescape(tool), caller)
+		w.serveAPI(out, r, endpoint, unescape(tool), caller)
 	case at.route == "/sse":
-		w.mcp.ServeSSE(out, r, server.endpoint, caller)
-	case at.route == "/admin/describe":
-		w.serveDescribe(out, r, server)
-	case at.route == "/admin/reload":
-		w.serveReload(out, r)
+		w.mcp.ServeSSE(out, r, endpoint, caller)
 	default:
 		wire.WriteError(out, http.StatusNotFound, "there is no such route; a server has /mcp, /sse and /api/TOOL")
 	}

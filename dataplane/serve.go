@@ -24,6 +24,7 @@ const (
 // closes what remains.
 func (w *Worker) Serve(ctx context.Context, listener net.Listener) error {
 	defer w.runtime.Close()
+	defer w.agents.Close()
 	w.exposed.Store(!isLoopback(listener.Addr().String()))
 	var unread unreadConnections
 	server := &http.Server{

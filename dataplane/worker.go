@@ -4,10 +4,12 @@ package dataplane
 
 import (
 	"cmp"
+	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/agents"
 	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/mcp"
 	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/signin"
 	"github.com/mcp-beaver/mcp-beaver/dataplane/relay"
@@ -48,6 +50,10 @@ type Config struct {
 	DrainDelay time.Duration
 	// DrainTimeout is how long calls then have to finish.
 	DrainTimeout time.Duration
+	// Control is nil for a process with no control plane, which has no agents.
+	Control agents.Control
+	// OwnerIdle defaults to DefaultOwnerIdle.
+	OwnerIdle time.Duration
 }
 
 // Worker is an http.Handler for any number of servers.
@@ -55,6 +61,7 @@ type Worker struct {
 	config  Config
 	runtime *pipeline.Runtime
 	mcp     *mcp.Handler
+	agents  *agents.Gateway
 
 	state    atomic.Pointer[State]
 	swapping sync.Mutex
@@ -90,9 +97,13 @@ type Caller struct {
 	ID string
 	// Servers are those that the token opens.
 	Servers []string
+	// Agent is the one that it acts as instead.
+	Agent string
 	// Expires is zero for a token that does not expire.
 	Expires time.Time
 }
+
+func (c Caller) expired() bool { return !c.Expires.IsZero() && !time.Now().Before(c.Expires) }
 
 // State is everything that a worker serves. A request sees one State throughout.
 type State struct {
@@ -100,10 +111,13 @@ type State struct {
 	// Root names the server that is also mounted at /.
 	Root    string
 	Callers map[token.Hash]Caller
+	// Gateway has the items that agents are made from.
+	Gateway []*beaverv1.SyncItem
 }
 
 // New returns a Worker that is not ready until its first Swap.
 func New(config Config) *Worker {
+	config.Overseer = config.Control
 	runtime := pipeline.NewRuntime(config.Options)
 	config.Options = runtime.Options
 	config.MaxAPIBytes = cmp.Or(config.MaxAPIBytes, DefaultMaxAPIBytes)
@@ -114,7 +128,9 @@ func New(config Config) *Worker {
 	if config.Relay != nil {
 		peers = config.Relay
 	}
-	return &Worker{config: config, runtime: runtime, mcp: mcp.NewHandler(config.Log, config.MaxMCPBytes, peers), ready: make(chan struct{})}
+	w := &Worker{config: config, runtime: runtime, mcp: mcp.NewHandler(config.Log, config.MaxMCPBytes, peers), ready: make(chan struct{})}
+	w.agents = w.newGateway()
+	return w
 }
 
 // Load prepares a server for Swap, or says why this worker cannot enforce its policy.
@@ -141,6 +157,7 @@ func (w *Worker) Swap(next State) {
 	w.swapping.Lock()
 	defer w.swapping.Unlock()
 	previous := w.state.Swap(&next)
+	w.agents.Set(next.Gateway, maps.Keys(next.Servers))
 	if previous == nil {
 		close(w.ready)
 		return
@@ -151,6 +168,9 @@ func (w *Worker) Swap(next State) {
 		}
 	}
 }
+
+// Reconnected tells the worker that its control plane may have restarted.
+func (w *Worker) Reconnected() { w.agents.Reconnected() }
 
 // supersede hands a loaded server's streams, connections and buckets to its
 // successor. Either may be nil.

@@ -27,6 +27,7 @@ func rootCommand() *cobra.Command {
 		c.pushCommand(), c.lsCommand(), c.getCommand(), c.rmCommand(),
 		c.historyCommand(), c.diffCommand(), c.rollbackCommand(), c.rolloutCommand(), c.workersCommand(),
 		c.tokenCommand(), c.vaultCommand(), c.auditCommand(), c.backupCommand(),
+		c.reloadCommand(), c.doctorCommand(), c.agentCommand(), c.approvalCommand(), c.serverCommand(), c.connectionCommand(),
 	)
 	return root
 }

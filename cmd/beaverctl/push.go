@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/cli"
 	"github.com/mcp-beaver/mcp-beaver/engine/compile"
+	"github.com/mcp-beaver/mcp-beaver/engine/gateway"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
@@ -34,7 +35,9 @@ func (c *client) pushCommand() *cobra.Command {
 
 It returns once every connected worker has answered. Callers need a caller token,
 unless --public or --issuer says otherwise; those are part of the revision, so
-give them with each push.`,
+give them with each push.
+
+A directory is the gateway's config, and replaces the last one whole.`,
 		Example: `  beaverctl push forgejo.mcp.kdl
   beaverctl push forgejo.mcp.kdl --dry-run
   beaverctl push forgejo.mcp.kdl --no-widen --if-revision 4
@@ -84,6 +87,9 @@ func (f *pushFlags) complete(flags *pflag.FlagSet) error {
 }
 
 func (s session) push(path string, f *pushFlags) error {
+	if gateway.IsDirectory(path) {
+		return s.pushDirectory(path, f)
+	}
 	compiled, err := compile.File(path, f.compile)
 	if err != nil {
 		return err

@@ -66,8 +66,9 @@ func (c *client) createTokenCommand() *cobra.Command {
 		Long: `Create a token, and print it alone. It is never shown again.
 
   server:NAME[,NAME...]   calls those servers' tools, on any worker
-  org:ORG                 manages that org's secrets
-  user:ORG/@USER          manages that user's secrets
+  agent:ID                acts as that agent, on any worker
+  org:ORG                 manages that org's secrets, servers, accounts and approvals
+  user:ORG/@USER          does the same for that user
   user:admin              does all that beaverctl can`,
 		Example: `  beaverctl token create laptop --subject server:forgejo
   beaverctl token create ci --subject user:admin --expires-in 12h`,
@@ -96,6 +97,9 @@ func subjects(s session) []cobra.Completion {
 	offered := []cobra.Completion{"user:admin"}
 	for _, name := range serverNames(s) {
 		offered = append(offered, "server:"+name)
+	}
+	for _, id := range agentIDs(s) {
+		offered = append(offered, "agent:"+id)
 	}
 	return offered
 }

@@ -12,30 +12,11 @@ import (
 	"golang.org/x/term"
 
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/cli"
-	"github.com/mcp-beaver/mcp-beaver/engine/owner"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
 // maxInputBytes is above the control plane's limit, which is the one that is reported.
 const maxInputBytes = 1 << 20
-
-// defaultOrg is the deployment's own.
-const defaultOrg = "default"
-
-// ownerFlags pick whose things a command is about.
-type ownerFlags struct{ org, user string }
-
-func (f *ownerFlags) id() string {
-	switch {
-	case f.user != "" && f.org == "":
-		return defaultOrg + "/@" + strings.TrimPrefix(f.user, "@")
-	case f.user != "":
-		return f.org + "/@" + strings.TrimPrefix(f.user, "@")
-	case f.org != "":
-		return f.org
-	}
-	return string(owner.Deployment)
-}
 
 func (c *client) vaultCommand() *cobra.Command {
 	var whose ownerFlags
@@ -83,10 +64,7 @@ A guardfile reads the deployment's with: value vault "NAME".`,
 			})
 		}),
 	})
-	for _, sub := range cmd.Commands() {
-		sub.Flags().StringVar(&whose.org, "org", "", "act for this `org` (default: the deployment)")
-		sub.Flags().StringVar(&whose.user, "user", "", "act for this `user` of the org")
-	}
+	whose.register(cmd, "the deployment")
 	cmd.AddCommand(c.rotateCommand())
 	return cmd
 }

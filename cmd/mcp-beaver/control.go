@@ -15,7 +15,10 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/control"
 	"github.com/mcp-beaver/mcp-beaver/controlplane"
 	"github.com/mcp-beaver/mcp-beaver/engine/compile"
+	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
 )
+
+const defaultControlHTTP = "127.0.0.1:4747"
 
 func controlCommand() *cobra.Command {
 	var plane controlFlags
@@ -58,7 +61,8 @@ func (f *controlFlags) register(flags *pflag.FlagSet, httpFlag string) {
 	f.httpFlag = httpFlag
 	registerDataDir(flags, c)
 	flags.StringVar(&f.grpc, "grpc", control.DefaultAddress, "`address` for workers and beaverctl")
-	flags.StringVar(&f.http, httpFlag, "127.0.0.1:4747", "`address` of the admin API over HTTP")
+	flags.StringVar(&f.http, httpFlag, defaultControlHTTP, "`address` of the admin API over HTTP")
+	flags.StringVar(&c.BaseURL, "base-url", "", "`URL` at which browsers reach that address, to end a sign-in (default: its own)")
 	flags.StringVar(&f.certFile, "tls-cert", "", "certificate `file` for the control plane, in place of its own")
 	flags.StringVar(&f.keyFile, "tls-key", "", "key `file` of --tls-cert")
 	flags.StringArrayVar(&c.TLSNames, "tls-name", nil, "another `name` for the control plane's own certificate; repeatable")
@@ -84,6 +88,9 @@ func (f *controlFlags) open(log *slog.Logger) (opened openedPlane, err error) {
 	config.Log = log
 	if config.AnswerTimeout <= 0 || config.AuditAge <= 0 || config.AuditBytes == 0 {
 		return opened, errors.New("--answer-timeout, --audit-age and --audit-bytes must be above zero")
+	}
+	if _, err := mcpclient.ParseURL(config.BaseURL); config.BaseURL != "" && err != nil {
+		return opened, fmt.Errorf("the base URL cannot be used: %w", err)
 	}
 	if f.certFile != "" || f.keyFile != "" {
 		certificate, err := tls.LoadX509KeyPair(f.certFile, f.keyFile)

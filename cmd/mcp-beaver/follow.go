@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/control"
 	"github.com/mcp-beaver/mcp-beaver/engine/compile"
+	"github.com/mcp-beaver/mcp-beaver/engine/gateway"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
@@ -24,6 +25,8 @@ type followedFile struct {
 	options    compile.Options
 
 	result *compile.Result
+	// directory is set for the gateway's config, and then result has only its paths.
+	directory *gateway.Result
 	// compiled and seen are stamps of the files: when last compiled, and when last looked at.
 	compiled, seen string
 }
@@ -31,7 +34,13 @@ type followedFile struct {
 func (f *followedFile) compile() (err error) {
 	first := f.result == nil
 	f.compiled = f.seen
-	if f.result, err = compile.File(f.path, f.options); first {
+	if f.directory != nil || first && gateway.IsDirectory(f.path) {
+		f.directory, err = gateway.Directory(f.path, f.options.MaxSourceBytes)
+		f.result = &compile.Result{Name: gatewayName, Paths: f.directory.Paths}
+	} else {
+		f.result, err = compile.File(f.path, f.options)
+	}
+	if first {
 		f.compiled = f.stamp()
 	}
 	return err
@@ -61,6 +70,9 @@ type pusher struct {
 }
 
 func (p pusher) push(ctx context.Context, file *followedFile) error {
+	if file.directory != nil {
+		return p.pushDirectory(ctx, file.directory)
+	}
 	pushed, err := p.admin.Push(ctx, &beaverv1.PushRequest{Name: file.name, Sources: file.result.Sources, Admission: p.admission})
 	for _, warning := range slices.Concat(file.result.Warnings, pushed.GetNotes()) {
 		p.log.Warn("policy warning", "server", file.name, "warning", warning)

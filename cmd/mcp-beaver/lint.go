@@ -10,9 +10,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/cli"
+	"github.com/mcp-beaver/mcp-beaver/engine/gateway"
 	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
+
+var errWarnings = errors.New("there are warnings, and --strict allows none")
 
 func lintCommand() *cobra.Command {
 	var policy policyFlags
@@ -20,7 +23,7 @@ func lintCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lint FILE",
 		Short: "Check a policy, and print the tools that it serves",
-		Long:  "Check a policy, and print the tools that it serves. It reads no secret and uses no network.",
+		Long:  "Check a policy, and print the tools that it serves. It reads no secret and uses no network.\nFor a gateway's config directory, it prints the agents.",
 		Example: `  mcp-beaver lint forgejo.mcp.kdl
   mcp-beaver lint --methods --strict forgejo.mcp.kdl`,
 		Args: cli.Args("FILE"),
@@ -28,12 +31,15 @@ func lintCommand() *cobra.Command {
 			if methods && apps {
 				return errors.New("--methods and --apps each add the second column; give one")
 			}
+			if gateway.IsDirectory(args[0]) {
+				return lintDirectory(cmd, args[0], policy.MaxSourceBytes, strict)
+			}
 			result, err := policy.compile(cmd, args[0])
 			if err != nil {
 				return err
 			}
 			if strict && len(result.Warnings) > 0 {
-				return errors.New("there are warnings, and --strict allows none")
+				return errWarnings
 			}
 			// What passes lint must start, so it is loaded as a worker would load it.
 			if _, err := pipeline.NewRuntime(pipeline.Options{}).Load(pipeline.Definition{Policy: result.Policy}); err != nil {

@@ -29,7 +29,9 @@ func upCommand() *cobra.Command {
 		Long: `Run a control plane and a worker in one process, push the paths, and push each again when it is edited.
 
 Each is served at /servers/NAME/mcp, and a lone one at /mcp too. While the worker
-listens on loopback they need no token. beaverctl works as with any control plane.`,
+listens on loopback they need no token. beaverctl works as with any control plane.
+
+A directory is the gateway's config. Its agents always need their tokens.`,
 		Example: `  mcp-beaver up forgejo.mcp.kdl
   mcp-beaver up policies/*.mcp.kdl --http 127.0.0.1:9000`,
 		RunE: func(cmd *cobra.Command, paths []string) error { return options.run(cmd.Context(), paths, nil) },
@@ -63,8 +65,16 @@ func (o *upOptions) run(ctx context.Context, paths []string, ready func(upAddres
 	if err != nil {
 		return err
 	}
+	for _, file := range files {
+		if file.directory != nil {
+			if err := o.plane.adopt(file.directory.Process); err != nil {
+				return err
+			}
+		}
+	}
 	log, flush := newLogger()
 	defer flush()
+	o.member.allowCommands = true
 	config, listener, err := o.member.open(log)
 	if err != nil {
 		return err
@@ -109,11 +119,11 @@ func (o *upOptions) serve(ctx context.Context, plane openedPlane, config fleet.C
 		if err := pusher.push(ctx, file); err != nil {
 			return err
 		}
-		if local {
+		if local && file.directory == nil {
 			config.PublicLocally = append(config.PublicLocally, file.name)
 		}
 	}
-	if len(files) == 1 {
+	if len(files) == 1 && files[0].directory == nil {
 		config.Root = cmp.Or(config.Root, files[0].name)
 	}
 	if local {
@@ -122,6 +132,10 @@ func (o *upOptions) serve(ctx context.Context, plane openedPlane, config fleet.C
 	config.Control = worker
 	config.Ready = func() {
 		for _, file := range files {
+			if file.name == gatewayName {
+				log.Info("serving", "mode", "up", "config", file.path, "url", at.WorkerURL+"/agents/ID/mcp", "needs_token", true)
+				continue
+			}
 			log.Info("serving", "mode", "up", "server", file.name, "url", at.WorkerURL+"/servers/"+file.name+"/mcp", "needs_token", !local)
 		}
 		if ready != nil {
@@ -152,7 +166,9 @@ func compileAll(paths []string, options compile.Options) ([]*followedFile, error
 			return nil, err
 		}
 		file.name = file.result.Name
-		if other, clash := taken[file.name]; clash {
+		if other, clash := taken[file.name]; clash && file.directory != nil {
+			return nil, fmt.Errorf("%s and %s are both config directories; give one", other, path)
+		} else if clash {
 			return nil, fmt.Errorf("%s and %s would both be the server %q; rename one", other, path, file.name)
 		}
 		files, taken[file.name] = append(files, file), path

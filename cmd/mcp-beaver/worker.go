@@ -15,7 +15,9 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/cli"
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/control"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/datadir"
+	"github.com/mcp-beaver/mcp-beaver/dataplane"
 	"github.com/mcp-beaver/mcp-beaver/dataplane/fleet"
+	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
 	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
 )
 
@@ -57,6 +59,7 @@ passes once it has its policies, and calls go on while the control plane is down
 	}
 	member.register(cmd.Flags())
 	target.Register(cmd.Flags())
+	cmd.Flags().BoolVar(&member.allowCommands, "allow-commands", false, "start the programs that the gateway's config names")
 	cmd.Flags().DurationVar(&drainDelay, "drain-delay", time.Second, "how long a stopping worker still takes calls, while balancers notice")
 	return cmd
 }
@@ -64,8 +67,10 @@ passes once it has its policies, and calls go on while the control plane is down
 // memberFlags are shared by the commands whose worker follows a control plane.
 type memberFlags struct {
 	workerFlags
-	member    fleet.Config
-	publicURL string
+	member        fleet.Config
+	publicURL     string
+	allowCommands bool
+	approvalWait  time.Duration
 }
 
 func (f *memberFlags) register(flags *pflag.FlagSet) {
@@ -73,6 +78,8 @@ func (f *memberFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.member.Root, "server", "", "`name` of a server to mount at /mcp, /sse and /api too")
 	flags.StringVar(&f.member.Name, "name", "", "the worker's `name` in listings (default HOST:PORT)")
 	flags.StringVar(&f.member.Advertise, "advertise", "", "`address` at which other workers reach this one (default: that of --http, or the host's first)")
+	flags.DurationVar(&f.approvalWait, "approval-wait", pipeline.DefaultApprovalWait, "how long a held call waits for a decision before it is answered")
+	flags.DurationVar(&f.config.OwnerIdle, "owner-idle", dataplane.DefaultOwnerIdle, "how long an owner's connection or process stays open unused")
 	flags.StringVar(&f.publicURL, "public-url", "", "`URL` at which callers reach the fleet; sign-in needs it")
 }
 
@@ -86,6 +93,9 @@ func (f *memberFlags) open(log *slog.Logger) (config fleet.Config, listener net.
 		return config, nil, errors.New("--public-url must be a URL such as https://mcp.example.com")
 	}
 	config.Worker, listener, err = f.workerFlags.open(log)
-	config.Worker.PublicURL = public.String()
+	config.Worker.PublicURL, config.Worker.ApprovalWait = public.String(), cmp.Or(f.approvalWait, -1)
+	if f.allowCommands {
+		config.Worker.Commands = new(mcpclient.Commands)
+	}
 	return config, listener, err
 }

@@ -68,7 +68,9 @@ func (a *auditor) observe(event pipeline.Event) {
 		record.Tool = strings.ToValidUTF8(event.Tool, "")
 	}
 	if failure := event.Result.Failure; failure != nil {
-		record.Decision = decisions[failure.Kind]
+		if record.Decision = decisions[failure.Kind]; failure.Hold != nil {
+			record.Decision = beaverv1.CallDecision_CALL_DECISION_ASKED
+		}
 	} else if event.Result.Question != nil {
 		record.Decision = beaverv1.CallDecision_CALL_DECISION_ASKED
 	}

@@ -67,11 +67,7 @@ func (b *broker) Tokens(server string, client *beaverv1.OAuthClient) oauth.Sourc
 		ctx, cancel := context.WithTimeout(ctx, mintTimeout)
 		defer cancel()
 		minted, err := b.client.MintToken(ctx, &beaverv1.MintTokenRequest{Server: server, Client: client, Replaces: replaces}, grpc.WaitForReady(true))
-		token := oauth.Token{Text: minted.GetToken()}
-		if minted.GetExpiresIn() != nil {
-			token.Expires = time.Now().Add(minted.GetExpiresIn().AsDuration())
-		}
-		return token, forCaller(err)
+		return tokenOf(minted.GetToken(), minted.GetExpiresIn()), forCaller(err)
 	})
 }
 

@@ -70,7 +70,9 @@ func (f *follower) stream(ctx context.Context) error {
 		}
 		answer := &beaverv1.SyncAnswer{Nonce: update.GetNonce(), Refused: f.mirror.apply(update)}
 		request = &beaverv1.SyncRequest{Kind: &beaverv1.SyncRequest_Answer{Answer: answer}}
-		f.announce(update, answer)
+		if f.announce(update, answer); update.GetNonce() == 1 {
+			f.mirror.worker.Reconnected()
+		}
 	}
 }
 

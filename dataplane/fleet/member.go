@@ -46,6 +46,7 @@ func Serve(ctx context.Context, config Config, listener net.Listener) error {
 	broker := &broker{client: beaverv1.NewBrokerServiceClient(config.Control)}
 	audit := &auditor{client: broker.client, worker: config.Name, log: config.Worker.Log}
 	config.Worker.Fleet, config.Worker.Relay = broker, relay.New(config.Advertise, broker.SealKey)
+	config.Worker.Control = broker
 	config.Worker.Observe = audit.observeAfter(config.Worker.Observe)
 	worker := dataplane.New(config.Worker)
 	follower := &follower{config: config, mirror: newMirror(config, worker, broker)}

@@ -177,15 +177,19 @@ func (m *mirror) adoptFallbacks() {
 func (m *mirror) publish() {
 	private := &privateState{secrets: map[string]string{}}
 	m.state.Callers = make(map[token.Hash]dataplane.Caller, len(m.state.Callers))
+	m.state.Gateway = nil
 	for _, item := range m.held {
 		switch body := item.GetBody().(type) {
 		case *beaverv1.SyncItem_Caller:
 			caller := body.Caller
-			m.state.Callers[token.Hash(caller.GetSecretHash())] = dataplane.Caller{ID: caller.GetId(), Servers: caller.GetServers(), Expires: caller.GetExpires().AsTime()}
+			m.state.Callers[token.Hash(caller.GetSecretHash())] = dataplane.Caller{ID: caller.GetId(), Servers: caller.GetServers(), Agent: caller.GetAgent(), Expires: caller.GetExpires().AsTime()}
 		case *beaverv1.SyncItem_Secret:
 			private.secrets[body.Secret.GetName()] = body.Secret.GetValue()
 		case *beaverv1.SyncItem_SealKey:
 			private.sealKey = body.SealKey
+		case *beaverv1.SyncItem_Server, *beaverv1.SyncItem_Fallback:
+		default:
+			m.state.Gateway = append(m.state.Gateway, item)
 		}
 	}
 	m.broker.set(private)

@@ -23,6 +23,8 @@ type Call struct {
 	Arguments Arguments
 	// Forwarded holds those of the caller's headers that the policy sends on.
 	Forwarded http.Header
+	// Accounts names the owner's credentials that it is sent with, if any.
+	Accounts string
 	// Secrets gathers every secret used for the call, to mask them in what returns.
 	Secrets secret.Set
 }

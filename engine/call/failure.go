@@ -31,6 +31,8 @@ type Failure struct {
 	Data []byte
 	// Setback is set when a request was tried, and did not succeed.
 	Setback *Setback
+	// Hold is set when the call waits for a person.
+	Hold *Hold
 }
 
 func (f *Failure) Error() string { return f.Message }

@@ -100,6 +100,12 @@ func (c *Confirmation) ask(pending *call.Call, shown call.Arguments) (*call.Ques
 	return question, nil
 }
 
+// Resumes reports whether a call says that it has already begun upstream. Only Check proves it.
+func Resumes(pending *call.Call) bool {
+	state, _ := base64.RawURLEncoding.DecodeString(pending.Answer.State)
+	return len(state) > stageAt && state[stageAt] == confirmed
+}
+
 // Carry lets a confirmed call come back, once, with the answer to its upstream's question.
 func (c *Confirmation) Carry(pending *call.Call, question *call.Question) {
 	c.seal(pending, confirmed, question)

@@ -11,9 +11,11 @@ import (
 // whatever the order of their keys or the escapes in their strings.
 type Digest [sha256.Size]byte
 
-// DigestOf covers a call's arguments, pinned ones included, and its forwarded headers.
+// DigestOf covers a call's arguments, pinned ones included, its forwarded headers
+// and its accounts.
 func DigestOf(c *call.Call) (digest Digest) {
 	canonical := rawjson.Canonical(c.Arguments.AppendObject(make([]byte, 0, 256)))
+	canonical = append(canonical, c.Accounts...)
 	if c.Forwarded == nil {
 		return sha256.Sum256(canonical)
 	}

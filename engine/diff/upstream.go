@@ -179,6 +179,8 @@ func describeSources(value *beaverv1.Value, literal func(string) string) string 
 			text = "file " + from.File
 		case *beaverv1.Source_Vault:
 			text = "vault " + from.Vault
+		case *beaverv1.Source_Account:
+			text = "the caller's account " + from.Account
 		case *beaverv1.Source_Oauth2:
 			text = "oauth2 " + from.Oauth2
 		case *beaverv1.Source_Joined:

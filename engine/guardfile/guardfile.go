@@ -47,6 +47,8 @@ type compiler struct {
 	files  Files
 	faults diagnostic.List
 	policy *beaverv1.Policy
+	// inAuth is set while the credentials of a REST API are read.
+	inAuth bool
 	places map[ToolRule]diagnostic.Place
 
 	wrap, root  *node

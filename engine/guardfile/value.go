@@ -13,7 +13,7 @@ import (
 
 var (
 	storedProviders = []string{"env", "file", "literal", "vault"}
-	allProviders    = []string{"env", "file", "literal", "vault", "oauth2"}
+	allProviders    = []string{"env", "file", "literal", "vault", "oauth2", "account"}
 )
 
 func literal(text string) *beaverv1.Value { return ir.Value("literal", text) }
@@ -67,6 +67,9 @@ func (c *compiler) sourceAfter(n *node, skip int, usage string, providers []stri
 func (c *compiler) source(n *node, provider, address string) *beaverv1.Value {
 	if provider == "oauth2" && address != "" && !slices.Contains(c.clients, address) {
 		n.errorf("there is no `oauth2-client \"%s\"`; declare one at the top level, or check its name", address)
+	}
+	if provider == "account" && !c.inAuth {
+		n.errorf("an `account` differs from caller to caller, so only the `auth` of a `wrap` can use one; use `vault` here")
 	}
 	return ir.Value(provider, address)
 }

@@ -36,7 +36,11 @@ func (c *compiler) compileWrap(n *node) {
 	var sentences []*sentence
 	n.read(
 		many("base-url", c.baseURL),
-		many("auth", func(n *node) { c.api.Credentials = c.auth(n) }),
+		many("auth", func(n *node) {
+			c.inAuth = true
+			c.api.Credentials = c.auth(n)
+			c.inAuth = false
+		}),
 		many("header", c.header),
 		once("database", c.database),
 		many("allow-metacharacters", func(n *node) { n.words(1, unbounded, `"PARAMETER"...`) }),

@@ -65,8 +65,8 @@ var (
 	eventStream = []string{"text/event-stream"}
 )
 
-// do sends a request. It sends it a second time only after a 401, which says that
-// the first did nothing, and only with a newly minted token.
+// do sends a request. It sends it a second time only after a 401, or a 403 to an
+// owner's account, which say that the first did nothing, and only with a newly minted token.
 func (e *endpoint) do(ctx context.Context, method string, target *url.URL, header http.Header, body []byte, secrets *secret.Set) (*http.Response, error) {
 	secrets.Merge(&e.urlSecrets)
 	header["User-Agent"] = e.userAgent
@@ -84,7 +84,7 @@ func (e *endpoint) do(ctx context.Context, method string, target *url.URL, heade
 			request.Body, _ = request.GetBody()
 		}
 		response, err := e.Transport.RoundTrip(request.WithContext(ctx))
-		if err != nil || response.StatusCode != http.StatusUnauthorized || renewed || !e.renew(ctx, used) {
+		if err != nil || renewed || !e.renew(ctx, response.StatusCode, used) {
 			return response, err
 		}
 		response.Body.Close()
@@ -107,10 +107,12 @@ func (e *endpoint) authorize(ctx context.Context, header http.Header, secrets *s
 	return used, nil
 }
 
-func (e *endpoint) renew(ctx context.Context, rejected []secret.Resolved) (renewed bool) {
-	for _, value := range rejected {
-		_, ok := e.Providers.Renew(ctx, value)
-		renewed = renewed || ok
+func (e *endpoint) renew(ctx context.Context, status int, used []secret.Resolved) (renewed bool) {
+	for _, value := range used {
+		if status == http.StatusUnauthorized || status == http.StatusForbidden && value.Source.GetAccount() != "" {
+			_, ok := e.Providers.Renew(ctx, value)
+			renewed = renewed || ok
+		}
 	}
 	return renewed
 }

@@ -75,13 +75,13 @@ func (c *Client) mint(ctx context.Context, clientSecret string) (Token, error) {
 		basic := http.Request{Header: http.Header{}}
 		basic.SetBasicAuth(url.QueryEscape(config.ClientID), url.QueryEscape(clientSecret))
 		secrets.AddForErrors(clientSecret, strings.TrimPrefix(basic.Header.Get("Authorization"), "Basic "))
-		return Token{}, errors.New(secrets.MaskError(explain(err), 300))
+		return Token{}, errors.New(secrets.MaskError(Explain(err), 300))
 	}
 	return Token{Text: token.AccessToken, Expires: token.Expiry}, nil
 }
 
-// explain leaves out the issuer's raw body, which could hold a token.
-func explain(err error) string {
+// Explain leaves out the issuer's raw body, which could hold a token.
+func Explain(err error) string {
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		return strings.TrimSpace(fmt.Sprintf("the issuer answered %d %s %s", refusal.Response.StatusCode, refusal.ErrorCode, refusal.ErrorDescription))
 	}

@@ -26,7 +26,9 @@ func (l *loader) loadUpstreams() {
 func (l *loader) upstream(upstream *beaverv1.Upstream) backendMaker {
 	switch kind := upstream.GetKind().(type) {
 	case *beaverv1.Upstream_Http:
-		api := rest.NewUpstream(kind.Http, l.runtime.traced(l.transport), l.providers, "mcp-beaver/"+l.runtime.Version)
+		providers := l.providers
+		providers.Account = callersCredential
+		api := rest.NewUpstream(kind.Http, l.runtime.traced(l.transport), providers, "mcp-beaver/"+l.runtime.Version)
 		return func(tool *beaverv1.Tool, maxReply int64) (call.Backend, error) {
 			return rest.NewOperation(api, tool, maxReply)
 		}

@@ -24,7 +24,7 @@ func (s *Server) Read(ctx context.Context, request *Request) *call.Result {
 
 func (s *Server) invoke(ctx context.Context, tool *Tool, request *Request) (result *call.Result) {
 	start := time.Now()
-	if timeout := s.runtime.CallTimeout; timeout > 0 {
+	if timeout := s.timeLimit(); timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithDeadline(ctx, start.Add(timeout))
 		defer cancel()
@@ -35,10 +35,7 @@ func (s *Server) invoke(ctx context.Context, tool *Tool, request *Request) (resu
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 		if err != nil {
-			result = &call.Result{Failure: s.failure(ctx, err)}
-			if s.Policy.GetPersona().GetJsonErrors() {
-				result.Text = tool.jsonError(result.Failure)
-			}
+			result = s.failed(tool, s.failure(ctx, err))
 		}
 		s.report(ctx, Event{Server: s, Tool: request.Tool[:min(len(request.Tool), maxLoggedName)], Caller: request.Caller, Start: start, Duration: time.Since(start), Result: result}, err)
 	}()
@@ -60,7 +57,7 @@ func (s *Server) invoke(ctx context.Context, tool *Tool, request *Request) (resu
 func (s *Server) failure(ctx context.Context, err error) *call.Failure {
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return call.Failf(call.TimedOut, "the call was cancelled at its time limit of %v; the upstream may still have acted", s.runtime.CallTimeout)
+		return call.Failf(call.TimedOut, "the call was cancelled at its time limit of %v; the upstream may still have acted", s.timeLimit())
 	case ctx.Err() != nil:
 		return call.Failf(call.Cancelled, "the call was cancelled; the upstream may still have acted")
 	}
@@ -68,6 +65,22 @@ func (s *Server) failure(ctx context.Context, err error) *call.Failure {
 		return failure
 	}
 	return call.Failf(call.Internal, "the call failed inside this server; its log has the cause")
+}
+
+// timeLimit leaves room for a gateway's server to use all of its own timeout.
+func (s *Server) timeLimit() time.Duration {
+	if s.Borrowed != nil && s.runtime.CallTimeout > 0 {
+		return max(s.runtime.CallTimeout, s.Borrowed.Timeout+admissionPatience)
+	}
+	return s.runtime.CallTimeout
+}
+
+func (s *Server) failed(tool *Tool, failure *call.Failure) *call.Result {
+	result := &call.Result{Failure: failure}
+	if s.Policy.GetPersona().GetJsonErrors() {
+		result.Text = tool.jsonError(failure)
+	}
+	return result
 }
 
 func (t *Tool) jsonError(failure *call.Failure) *call.Text {

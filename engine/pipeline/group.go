@@ -30,6 +30,7 @@ func (t *Tool) choose(request *Request) (*Tool, *Request, error) {
 		return nil, nil, call.Failf(call.BadArguments, "argument %q must be one of %s", chooser, strings.Join(names, ", "))
 	}
 	handed := *request
+	handed.choices = request.choices.With(chooser, rawjson.String(member.name))
 	handed.Arguments = slices.DeleteFunc(arguments, func(a call.Argument) bool { return a.Name == chooser }).AppendObject(nil)
 	return member.choose(&handed)
 }

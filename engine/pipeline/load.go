@@ -60,7 +60,7 @@ func (l *loader) loadTool(definition *beaverv1.Tool) (t *Tool, err error) {
 	if confirmation := controls.GetConfirmation(); confirmation != nil {
 		t.confirmation = &control.Confirmation{
 			Notary: l.runtime.notary, Message: confirmation.GetMessage(),
-			Server: l.Name, Policy: l.hash, Tool: t.name,
+			Server: l.Name, Policy: l.identity, Tool: t.name,
 		}
 	}
 	return t, nil

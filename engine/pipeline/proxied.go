@@ -5,7 +5,6 @@ import (
 
 	"github.com/mcp-beaver/mcp-beaver/engine/backend/proxy"
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
-	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
 	"github.com/mcp-beaver/mcp-beaver/engine/schema"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
@@ -13,23 +12,25 @@ import (
 var anyArguments, _ = schema.Compile(&beaverv1.Schema{Type: beaverv1.Type_TYPE_OBJECT, Undeclared: beaverv1.Undeclared_UNDECLARED_KEEP})
 
 func (l *loader) loadProxy(spec *beaverv1.McpUpstream) backendMaker {
-	connection := &beaverv1.McpUpstream{Transport: spec.GetTransport()}
-	// The connection keeps the providers that it was made with, so they are part of what names it.
-	identity := &beaverv1.Policy{Upstreams: []*beaverv1.Upstream{{Kind: &beaverv1.Upstream_Mcp{Mcp: connection}}}, OauthClients: l.Policy.GetOauthClients()}
-	upstream := share(l.Server, identity, func() *proxy.Upstream {
-		r := l.runtime
-		return proxy.NewUpstream(connection, mcpclient.Options{
-			Transport: r.traced(r.transport), Providers: l.providers, Version: r.Version, MaxReplyBytes: r.MaxReplyBytes,
-			Log: r.Log.With("server", l.Name), Commands: r.Commands,
-		})
-	})
-	allowlist := proxy.NewAllowlist(upstream, spec)
+	allowlist := proxy.NewAllowlist(l.connection(spec), spec)
 	l.Proxies = append(l.Proxies, allowlist)
 
 	for method, backend := range allowlist.Methods() {
 		l.methods[method] = &Tool{server: l.Server, name: method, input: anyArguments, backend: backend}
 	}
 	return func(tool *beaverv1.Tool, _ int64) (call.Backend, error) { return allowlist.Allow(tool), nil }
+}
+
+func (l *loader) connection(spec *beaverv1.McpUpstream) *proxy.Upstream {
+	if l.Borrowed != nil {
+		return l.Borrowed.Upstream
+	}
+	connection := &beaverv1.McpUpstream{Transport: spec.GetTransport()}
+	// The connection keeps the providers that it was made with, so they are part of what names it.
+	identity := &beaverv1.Policy{Upstreams: []*beaverv1.Upstream{{Kind: &beaverv1.Upstream_Mcp{Mcp: connection}}}, OauthClients: l.Policy.GetOauthClients()}
+	return share(l.Server, identity, func() *proxy.Upstream {
+		return l.runtime.Connect(Connection{Name: l.Name, Spec: connection, Providers: l.providers})
+	})
 }
 
 // Relays reports whether the policy passes an MCP method, other than tools/call, on to an upstream.

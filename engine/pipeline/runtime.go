@@ -6,13 +6,16 @@ import (
 	"cmp"
 	"log/slog"
 	"math"
+	"net/http"
 	"runtime/debug"
+	"sync"
 	"time"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/backend/rest"
 	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
 	"github.com/mcp-beaver/mcp-beaver/engine/control"
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
+	"github.com/mcp-beaver/mcp-beaver/engine/netguard"
 	"github.com/mcp-beaver/mcp-beaver/engine/oauth"
 	"github.com/mcp-beaver/mcp-beaver/engine/transport"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
@@ -21,6 +24,7 @@ import (
 // The default limits.
 const (
 	DefaultCallTimeout   = 60 * time.Second
+	DefaultApprovalWait  = 30 * time.Second
 	DefaultMaxReplyBytes = 16 << 20
 	defaultBytesInFlight = 256 << 20
 )
@@ -39,6 +43,10 @@ type Options struct {
 	MaxBytesInFlight int64
 	// Fleet is nil for a process that stands alone.
 	Fleet Fleet
+	// Overseer is nil there too, and then no call is held.
+	Overseer Overseer
+	// ApprovalWait is how long a held call waits before it is answered. A negative one does not wait.
+	ApprovalWait time.Duration
 	// Env, when set, stands in for the environment wherever a policy names a variable.
 	Env func(name string) string
 	// Commands is nil unless a policy may start programs.
@@ -65,6 +73,10 @@ type Runtime struct {
 	budget    *buffer.Budget
 	notary    control.Notary
 	shared    pool
+
+	publicOnly *http.Transport
+	// policyVariables names the variables that any policy has read.
+	policyVariables sync.Map
 }
 
 // NewRuntime returns a Runtime with no policy loaded.
@@ -74,11 +86,13 @@ func NewRuntime(o Options) *Runtime {
 	o.CallTimeout = cmp.Or(o.CallTimeout, DefaultCallTimeout)
 	o.MaxReplyBytes = min(cmp.Or(o.MaxReplyBytes, DefaultMaxReplyBytes), math.MaxInt64/8)
 	o.MaxBytesInFlight = cmp.Or(o.MaxBytesInFlight, min(defaultBytesInFlight, debug.SetMemoryLimit(-1)/8))
+	o.ApprovalWait = cmp.Or(o.ApprovalWait, DefaultApprovalWait)
 	r := &Runtime{
-		Options:   o,
-		transport: transport.New(rest.NewTransport()),
-		budget:    buffer.NewBudget(o.MaxBytesInFlight, admissionPatience),
-		notary:    control.NewLocalNotary(),
+		publicOnly: netguard.Transport(rest.NewTransport()),
+		Options:    o,
+		transport:  transport.New(rest.NewTransport()),
+		budget:     buffer.NewBudget(o.MaxBytesInFlight, admissionPatience),
+		notary:     control.NewLocalNotary(),
 	}
 	if o.Fleet != nil {
 		r.notary = o.Fleet
@@ -90,6 +104,7 @@ func NewRuntime(o Options) *Runtime {
 func (r *Runtime) Close() {
 	r.shared.close()
 	r.transport.CloseIdleConnections()
+	r.publicOnly.CloseIdleConnections()
 	if r.Monitor != nil {
 		r.Monitor.Close()
 	}

@@ -23,6 +23,8 @@ type Definition struct {
 	// Revision is zero outside a fleet.
 	Revision uint32
 	Policy   *beaverv1.Policy
+	// Borrowed is set for one listing of a gateway's server.
+	Borrowed *Borrowed
 }
 
 // Server is a policy with all of its preparation done. It never changes.
@@ -36,14 +38,16 @@ type Server struct {
 	readers        map[string]*Tool
 	capacity       *capacity
 	providers      secret.Providers
-	holders        atomic.Int64
-	leases         []poolKey
+	accounts       []account
+	// identity is what a confirmation or an approval is good for.
+	identity string
+	holders  atomic.Int64
+	leases   []poolKey
 }
 
 // loader holds what a server's tools are made from.
 type loader struct {
 	*Server
-	hash      string
 	upstreams map[string]backendMaker
 	buckets   map[string]control.Bucket
 	breakers  map[string]*control.Breaker
@@ -65,7 +69,11 @@ func (r *Runtime) Load(d Definition) (*Server, error) {
 		s.providers.Vault = func(name string) (string, error) { return r.Fleet.Secret(d.Name, name) }
 	}
 
-	l := loader{Server: s, hash: ir.Hash(encoded), transport: r.transport}
+	if s.identity = ir.Hash(encoded); d.Borrowed != nil {
+		s.identity = d.Borrowed.Identity
+	}
+	l := loader{Server: s, transport: r.transport}
+	l.noteSources()
 	l.loadCapacity()
 	l.loadOAuthClients()
 	l.loadUpstreams()

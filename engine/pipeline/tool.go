@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/backend/proxy"
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
@@ -22,6 +23,20 @@ type Request struct {
 	Caller string
 	Client call.Client
 	Answer call.Answer
+	// Mandate is nil unless an agent calls.
+	Mandate *Mandate
+	// Awaited is the approval that the call was held for, and has waited for. No client can set it.
+	Awaited string
+
+	// choices are the arguments that picked a group's member.
+	choices call.Arguments
+}
+
+func (r *Request) withChoices(arguments call.Arguments) call.Arguments {
+	if r.choices == nil {
+		return arguments
+	}
+	return slices.Concat(r.choices, arguments)
 }
 
 // Tool is one tool of a Server. A control that its policy does not use is nil.
@@ -59,16 +74,41 @@ func (t *Tool) run(ctx context.Context, request *Request) (*call.Result, error) 
 		return t.fixed, nil //nolint:nilerr // A withheld tool's refusal is its result.
 	}
 	c, shown, err := t.check(ctx, request)
-	if err != nil || t.fixed != nil {
-		return t.fixed, err
-	}
-	exchange, err := t.plan(c)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case t.confirmation != nil:
-		return t.confirm(ctx, c, shown, exchange)
-	case t.cache != nil:
+	}
+	var exchange call.Exchange
+	if t.fixed == nil {
+		if exchange, err = t.plan(c); err != nil {
+			return nil, err
+		}
+	}
+	verdict, err := request.judge(c)
+	if err != nil {
+		return nil, err
+	}
+	if ctx, err = t.actAsOwner(ctx, request.Mandate, c); err != nil {
+		return nil, err
+	}
+	admitted, question, err := t.authorize(ctx, request, c, shown, verdict)
+	if question != nil || err != nil {
+		return &call.Result{Question: question}, err
+	}
+	result, err := t.fetch(ctx, c, exchange)
+	if err == nil && result.Question != nil && (t.confirmation != nil || request.Mandate != nil) {
+		t.seal().Carry(c, result.Question)
+	}
+	if admitted == nil && request.Mandate == nil {
+		return result, err
+	}
+	return t.settle(ctx, request.Mandate, admitted, result, err)
+}
+
+func (t *Tool) fetch(ctx context.Context, c *call.Call, exchange call.Exchange) (*call.Result, error) {
+	switch {
+	case t.fixed != nil:
+		return t.fixed, nil
+	case t.cache != nil && t.confirmation == nil:
 		return t.cache.Get(ctx, control.DigestOf(c), func() (*call.Result, error) { return t.perform(ctx, c, exchange) })
 	}
 	return t.perform(ctx, c, exchange)
@@ -113,15 +153,4 @@ func (t *Tool) plan(c *call.Call) (call.Exchange, error) {
 	exchange, err := t.backend.Plan(c)
 	c.Arguments = c.Arguments[:given]
 	return exchange, err
-}
-
-func (t *Tool) confirm(ctx context.Context, c *call.Call, shown call.Arguments, exchange call.Exchange) (*call.Result, error) {
-	if question, err := t.confirmation.Check(ctx, c, shown); question != nil || err != nil {
-		return &call.Result{Question: question}, err
-	}
-	result, err := t.perform(ctx, c, exchange)
-	if err == nil && result.Question != nil {
-		t.confirmation.Carry(c, result.Question)
-	}
-	return result, err
 }

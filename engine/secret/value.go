@@ -23,6 +23,8 @@ type Providers struct {
 	Vault func(name string) (string, error)
 	// OAuth returns a current access token, other than the one given as rejected.
 	OAuth func(ctx context.Context, client, rejected string) (string, error)
+	// Account does the same for an owner's account.
+	Account func(ctx context.Context, account, rejected string) (string, error)
 }
 
 // Resolved is a value, and the source that yielded it.
@@ -51,11 +53,14 @@ func (p Providers) Resolve(ctx context.Context, chain *beaverv1.Value) (Resolved
 // Renew replaces a value that an upstream rejected. It reports false when the
 // value's source has no other to give.
 func (p Providers) Renew(ctx context.Context, rejected Resolved) (Resolved, bool) {
-	client := rejected.Source.GetOauth2()
-	if client == "" {
+	name, renew := rejected.Source.GetOauth2(), p.OAuth
+	if name == "" {
+		name, renew = rejected.Source.GetAccount(), p.Account
+	}
+	if name == "" {
 		return rejected, false
 	}
-	text, err := p.OAuth(ctx, client, rejected.Text)
+	text, err := renew(ctx, name, rejected.Text)
 	if err != nil || text == rejected.Text {
 		return rejected, false
 	}
@@ -84,6 +89,12 @@ func (p Providers) read(ctx context.Context, source *beaverv1.Source) (text stri
 		err = errors.New("this process has no vault")
 		if p.Vault != nil {
 			text, err = p.Vault(name)
+		}
+	case *beaverv1.Source_Account:
+		kind, name = "account", from.Account
+		err = errors.New("it cannot be used here")
+		if p.Account != nil {
+			text, err = p.Account(ctx, name, "")
 		}
 	case *beaverv1.Source_Oauth2:
 		kind, name = "OAuth client", from.Oauth2

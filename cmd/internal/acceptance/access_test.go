@@ -31,6 +31,7 @@ import (
 var (
 	admins    = []string{"admin", "created admin"}
 	acme      = []string{"admin", "created admin", "org acme"}
+	owners    = []string{"admin", "created admin", "org acme", "another org", "a user of acme"}
 	workers   = []string{"worker"}
 	callers   = []string{"caller", "signed in"}
 	everybody = []string{"*"}
@@ -59,10 +60,30 @@ var rpcAccess = map[string][]string{
 	"beaver.v1.AdminService.ListAudit":      admins,
 	"beaver.v1.AdminService.Backup":         admins,
 
-	"beaver.v1.SyncService.Sync":          workers,
-	"beaver.v1.BrokerService.Spend":       workers,
-	"beaver.v1.BrokerService.MintToken":   workers,
-	"beaver.v1.BrokerService.ReportCalls": workers,
+	"beaver.v1.AdminService.PushGateway":       admins,
+	"beaver.v1.AdminService.ListAgents":        owners,
+	"beaver.v1.AdminService.GetAgent":          acme,
+	"beaver.v1.AdminService.ClearAgent":        acme,
+	"beaver.v1.AdminService.ListInterrupts":    owners,
+	"beaver.v1.AdminService.ApproveInterrupt":  acme,
+	"beaver.v1.AdminService.DenyInterrupt":     acme,
+	"beaver.v1.AdminService.GetAuthorization":  acme,
+	"beaver.v1.AdminService.AddOwnerServer":    acme,
+	"beaver.v1.AdminService.ListOwnerServers":  acme,
+	"beaver.v1.AdminService.RemoveOwnerServer": acme,
+	"beaver.v1.AdminService.ListConnections":   acme,
+	"beaver.v1.AdminService.StartConnection":   acme,
+	"beaver.v1.AdminService.RemoveConnection":  acme,
+
+	"beaver.v1.BrokerService.AdmitCall":       workers,
+	"beaver.v1.BrokerService.RefundCall":      workers,
+	"beaver.v1.BrokerService.AwaitDecision":   workers,
+	"beaver.v1.BrokerService.ReadAccount":     workers,
+	"beaver.v1.BrokerService.ReportUpstreams": workers,
+	"beaver.v1.SyncService.Sync":              workers,
+	"beaver.v1.BrokerService.Spend":           workers,
+	"beaver.v1.BrokerService.MintToken":       workers,
+	"beaver.v1.BrokerService.ReportCalls":     workers,
 
 	"grpc.health.v1.Health.Check": everybody,
 	"grpc.health.v1.Health.List":  everybody,
@@ -73,20 +94,26 @@ var rpcAccess = map[string][]string{
 }
 
 var workerAccess = map[string][]string{
-	"POST /servers/s/mcp":           callers,
-	"GET /servers/s/mcp":            callers,
-	"GET /servers/s/sse":            callers,
-	"POST /servers/s/sse":           callers,
-	"POST /servers/s/api/get_x":     callers,
-	"GET /servers/s/admin/describe": callers,
-	"POST /servers/s/admin/reload":  callers,
-	"POST /mcp":                     {"caller"}, // The sign-in's audience is the other mount.
-	"GET /sse":                      {"caller"},
-	"POST /api/get_x":               {"caller"},
-	"POST /relay":                   nobody,
-	"POST /servers/open/mcp":        everybody,
-	"GET /healthz":                  everybody,
-	"GET /readyz":                   everybody,
+	"POST /servers/s/mcp":                    callers,
+	"GET /servers/s/mcp":                     callers,
+	"GET /servers/s/sse":                     callers,
+	"POST /servers/s/sse":                    callers,
+	"POST /servers/s/api/get_x":              callers,
+	"GET /servers/s/admin/describe":          callers,
+	"POST /servers/s/admin/reload":           callers,
+	"POST /mcp":                              {"caller"}, // The sign-in's audience is the other mount.
+	"GET /sse":                               {"caller"},
+	"POST /api/get_x":                        {"caller"},
+	"POST /agents/acme%2Fdesk/mcp":           {"agent"},
+	"GET /agents/acme%2Fdesk/mcp":            {"agent"},
+	"GET /agents/acme%2Fdesk/sse":            {"agent"},
+	"POST /agents/acme%2Fdesk/sse":           {"agent"},
+	"POST /agents/acme%2Fdesk/api/s__get_x":  {"agent"},
+	"GET /agents/acme%2Fdesk/admin/describe": {"agent"},
+	"POST /relay":                            nobody,
+	"POST /servers/open/mcp":                 everybody,
+	"GET /healthz":                           everybody,
+	"GET /readyz":                            everybody,
 
 	"GET /.well-known/oauth-protected-resource/servers/s/mcp": everybody,
 }
@@ -98,6 +125,7 @@ func TestEveryRPCAndRouteWithEveryToken(t *testing.T) {
 	r.push(grants("/x"), issuer.signIn())
 	r.push(grants("/x"), named("other"))
 	r.push(grants("/x"), named("open"), public)
+	r.configure(files{"config.yaml": "org: acme\norgs: {initech: {}}", "agents/desk.md": "", "agents/other.md": ""})
 	holders := holdersOf(r, issuer)
 	check := func(what string, allowed []string, admits func(token string) bool) {
 		for holder, token := range holders {
@@ -119,13 +147,16 @@ func TestEveryRPCAndRouteWithEveryToken(t *testing.T) {
 
 	routes := regexp.MustCompile(`selector: (\S+)\s+(\w+): (\S+)`).FindAllStringSubmatch(string(must(os.ReadFile("../../../controlplane/routes.yaml"))), -1)
 	equal(t, len(routes), beaverv1.File_beaver_v1_admin_proto.Services().Get(0).Methods().Len()-1) // Backup has none.
-	fill := strings.NewReplacer("{owner}", "acme", "{name}", "absent", "{id}", "absent").Replace
+	fill := strings.NewReplacer("{owner}", "acme", "{agent}", "acme%2Fdesk", "/connections/{provider}", "/connections/absent?owner=acme", "/connections", "/connections?owner=acme", "{name}", "absent", "{id}", "absent").Replace
 	for _, route := range routes {
 		check(route[0], rpcAccess[route[1]], func(token string) bool {
 			return admitsHTTP(send(strings.ToUpper(route[2]), "http://"+r.httpAddr+fill(route[3]), token, "{}"))
 		})
 	}
 	check("the control plane's /healthz", everybody, func(token string) bool { return admitsHTTP(send("GET", "http://"+r.httpAddr+"/healthz", token, "")) })
+	check("the OAuth callback", everybody, func(token string) bool {
+		return admitsHTTP(send("GET", "http://"+r.httpAddr+"/oauth/callback/x", token, ""))
+	})
 
 	for route, allowed := range workerAccess {
 		method, path, _ := strings.Cut(route, " ")
@@ -153,6 +184,9 @@ func holdersOf(r *rig, issuer *issuer) map[string]string {
 		"a user of acme":   r.token("user:acme/@ops1").GetSecret(),
 		"caller":           r.token("server:s").GetSecret(),
 		"another's caller": r.token("server:other").GetSecret(),
+		"agent":            r.token("agent:desk").GetSecret(),
+		"another agent":    r.token("agent:other").GetSecret(),
+		"revoked agent":    revoked("agent:desk"),
 		"signed in":        issuer.token(nil),
 		"revoked admin":    revoked("user:admin"),
 		"revoked owner":    revoked("org:acme"),
@@ -183,11 +217,14 @@ func servedMethods(t *testing.T, conn *grpc.ClientConn, token string) map[string
 	return methods
 }
 
-// admitsRPC sends a request that is empty, but for an owner. What the method makes of it does not matter.
+// admitsRPC sends a request that is empty, but for an owner or an agent. What the method makes of it does not matter.
 func admitsRPC(t *testing.T, conn *grpc.ClientConn, method protoreflect.MethodDescriptor, token string) bool {
 	var request proto.Message = dynamicpb.NewMessage(method.Input())
 	if owner := method.Input().Fields().ByName("owner"); owner != nil {
 		request.ProtoReflect().Set(owner, protoreflect.ValueOfString("acme"))
+	}
+	if agent := method.Input().Fields().ByName("agent"); agent != nil {
+		request.ProtoReflect().Set(agent, protoreflect.ValueOfString("acme/desk"))
 	}
 	ctx, cancel := context.WithCancel(withToken(t.Context(), token))
 	defer cancel()

@@ -19,6 +19,19 @@ var ownerMethods = []string{
 	beaverv1.AdminService_PutSecret_FullMethodName,
 	beaverv1.AdminService_ListSecrets_FullMethodName,
 	beaverv1.AdminService_RemoveSecret_FullMethodName,
+	beaverv1.AdminService_ListAgents_FullMethodName,
+	beaverv1.AdminService_GetAgent_FullMethodName,
+	beaverv1.AdminService_ClearAgent_FullMethodName,
+	beaverv1.AdminService_ListInterrupts_FullMethodName,
+	beaverv1.AdminService_ApproveInterrupt_FullMethodName,
+	beaverv1.AdminService_DenyInterrupt_FullMethodName,
+	beaverv1.AdminService_GetAuthorization_FullMethodName,
+	beaverv1.AdminService_AddOwnerServer_FullMethodName,
+	beaverv1.AdminService_ListOwnerServers_FullMethodName,
+	beaverv1.AdminService_RemoveOwnerServer_FullMethodName,
+	beaverv1.AdminService_ListConnections_FullMethodName,
+	beaverv1.AdminService_StartConnection_FullMethodName,
+	beaverv1.AdminService_RemoveConnection_FullMethodName,
 }
 
 // Authorize says whether a principal may call a method. Whatever is not named

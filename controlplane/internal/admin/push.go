@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/access"
+	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/ledger"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/store"
 	"github.com/mcp-beaver/mcp-beaver/engine/compile"
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
@@ -34,7 +35,7 @@ func (s *Service) Push(ctx context.Context, request *beaverv1.PushRequest) (*bea
 	}
 	name, reads := revision.GetName(), secretsRead(compiled.Policy)
 	command := &beaverv1.AddRevisionCommand{
-		ServerId:      newID(),
+		ServerId:      ledger.NewID(),
 		Revision:      &beaverv1.StoredRevision{Revision: revision, Secrets: reads.onWorkers},
 		IfRevision:    request.IfRevision,
 		CanaryPercent: request.GetCanaryPercent(),

@@ -3,8 +3,6 @@ package admin
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/hex"
 	"errors"
 	"regexp"
 	"strings"
@@ -16,6 +14,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/access"
+	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/accounts"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/calllog"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/ledger"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/store"
@@ -29,8 +28,9 @@ type Service struct {
 	beaverv1.UnimplementedAdminServiceServer
 	*ledger.Ledger
 
-	Calls   *calllog.Log
-	Compile compile.Options
+	Accounts *accounts.Service
+	Calls    *calllog.Log
+	Compile  compile.Options
 }
 
 // commit makes a change, and waits for the workers to take it.
@@ -95,10 +95,4 @@ func checkLabel(what, label string) error {
 		return invalid("%s must be 1 to %d bytes long, with no control character", what, maxLabelBytes)
 	}
 	return nil
-}
-
-func newID() string {
-	id := make([]byte, 8)
-	rand.Read(id)
-	return hex.EncodeToString(id)
 }

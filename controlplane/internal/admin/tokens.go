@@ -10,9 +10,12 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/access"
+	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/ledger"
 	"github.com/mcp-beaver/mcp-beaver/engine/owner"
 	"github.com/mcp-beaver/mcp-beaver/engine/token"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 )
 
 const (
@@ -33,8 +36,8 @@ func (s *Service) CreateToken(ctx context.Context, request *beaverv1.CreateToken
 		return nil, invalid("a token must last from a minute to a year, not %v", lifetime)
 	}
 	now := time.Now()
-	stored := &beaverv1.StoredToken{Id: newID(), Name: request.GetName(), Created: timestamppb.New(now), Expires: timestamppb.New(now.Add(lifetime))}
-	kind, err := setSubject(stored, request.GetSubject())
+	stored := &beaverv1.StoredToken{Id: ledger.NewID(), Name: request.GetName(), Created: timestamppb.New(now), Expires: timestamppb.New(now.Add(lifetime))}
+	kind, err := s.setSubject(stored, request.GetSubject())
 	if err := cmp.Or(checkKnown(request), checkLabel("a token's name", request.GetName()), err); err != nil {
 		return nil, err
 	}
@@ -49,7 +52,7 @@ func (s *Service) CreateToken(ctx context.Context, request *beaverv1.CreateToken
 }
 
 // setSubject reads a subject into a token, and returns the token's kind.
-func setSubject(stored *beaverv1.StoredToken, subject string) (token.Kind, error) {
+func (s *Service) setSubject(stored *beaverv1.StoredToken, subject string) (token.Kind, error) {
 	form, name, _ := strings.Cut(subject, ":")
 	id, err := owner.Parse(name)
 	switch {
@@ -57,18 +60,26 @@ func setSubject(stored *beaverv1.StoredToken, subject string) (token.Kind, error
 		names := slices.Compact(slices.Sorted(strings.SplitSeq(name, ",")))
 		stored.Subject = &beaverv1.StoredToken_Servers{Servers: &beaverv1.ServerNames{Names: names}}
 		return token.Caller, nil
+	case form == "agent":
+		if s.Gateway().Agent(s.agentID(name)) == nil {
+			return "", status.Errorf(codes.NotFound, "there is no agent %.200q", s.agentID(name))
+		}
+		stored.Subject = &beaverv1.StoredToken_Agent{Agent: s.agentID(name)}
+		return token.Caller, nil
 	case subject == adminSubject:
 		stored.Subject = &beaverv1.StoredToken_Owner{Owner: string(owner.Deployment)}
 		return token.Admin, nil
 	case err == nil && (form == "user" && id.IsUser() || form == "org" && !id.IsUser() && id != owner.Deployment):
 		stored.Subject = &beaverv1.StoredToken_Owner{Owner: name}
-		return token.Owner, nil
+		return token.Owner, s.checkDeclared(id)
 	}
-	return "", invalid("%.80q is not a subject; write server:NAME, org:ORG, user:ORG/@USER or %s", subject, adminSubject)
+	return "", invalid("%.80q is not a subject; write server:NAME, agent:ID, org:ORG, user:ORG/@USER or %s", subject, adminSubject)
 }
 
 func subjectOf(stored *beaverv1.StoredToken) string {
 	switch id := owner.ID(stored.GetOwner()); {
+	case stored.GetAgent() != "":
+		return "agent:" + stored.GetAgent()
 	case id == "":
 		return "server:" + strings.Join(stored.GetServers().GetNames(), ",")
 	case id == owner.Deployment:

@@ -24,22 +24,10 @@ const maxSecretBytes = 64 << 10
 
 var secretName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,127}$`)
 
-// coveredOwner gives one answer for every owner that is not the caller's to see.
-func coveredOwner(ctx context.Context, text string) (owner.ID, error) {
-	id, err := owner.Parse(text)
-	if err != nil {
-		return "", invalid("%v", err)
-	}
-	if !access.From(ctx).Covers(id) {
-		return "", status.Errorf(codes.NotFound, "this token sees no owner %q", id)
-	}
-	return id, nil
-}
-
 // PutSecret implements the admin API.
 func (s *Service) PutSecret(ctx context.Context, request *beaverv1.PutSecretRequest) (*beaverv1.PutSecretResponse, error) {
-	id, err := coveredOwner(ctx, request.GetOwner())
-	switch err = cmp.Or(err, checkKnown(request)); {
+	id, err := s.coveredOwner(ctx, request.GetOwner())
+	switch err = cmp.Or(err, checkKnown(request), s.checkDeclared(id)); {
 	case err != nil:
 		return nil, err
 	case !secretName.MatchString(request.GetName()): // It is not repeated: it may be NAME=value.
@@ -59,7 +47,7 @@ func (s *Service) PutSecret(ctx context.Context, request *beaverv1.PutSecretRequ
 
 // ListSecrets implements the admin API.
 func (s *Service) ListSecrets(ctx context.Context, request *beaverv1.ListSecretsRequest) (*beaverv1.ListSecretsResponse, error) {
-	id, err := coveredOwner(ctx, request.GetOwner())
+	id, err := s.coveredOwner(ctx, request.GetOwner())
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +60,7 @@ func (s *Service) ListSecrets(ctx context.Context, request *beaverv1.ListSecrets
 
 // RemoveSecret implements the admin API.
 func (s *Service) RemoveSecret(ctx context.Context, request *beaverv1.RemoveSecretRequest) (*beaverv1.RemoveSecretResponse, error) {
-	id, err := coveredOwner(ctx, request.GetOwner())
+	id, err := s.coveredOwner(ctx, request.GetOwner())
 	if err != nil {
 		return nil, err
 	}

@@ -3,13 +3,12 @@ package broker
 
 import (
 	"context"
-	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/accounts"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/calllog"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/ledger"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
@@ -21,8 +20,9 @@ const maxIDBytes = 64
 type Service struct {
 	beaverv1.UnimplementedBrokerServiceServer
 
-	Ledger *ledger.Ledger
-	Calls  *calllog.Log
+	Ledger   *ledger.Ledger
+	Calls    *calllog.Log
+	Accounts *accounts.Service
 }
 
 // Spend implements the broker API.
@@ -48,11 +48,7 @@ func (s *Service) MintToken(ctx context.Context, request *beaverv1.MintTokenRequ
 	if err != nil {
 		return nil, status.Error(codes.FailedPrecondition, err.Error())
 	}
-	response := &beaverv1.MintTokenResponse{Token: token.Text}
-	if !token.Expires.IsZero() { // A duration means the same on the worker's clock.
-		response.ExpiresIn = durationpb.New(time.Until(token.Expires))
-	}
-	return response, nil
+	return &beaverv1.MintTokenResponse{Token: token.Text, ExpiresIn: lifeOf(token)}, nil
 }
 
 // ReportCalls implements the broker API.

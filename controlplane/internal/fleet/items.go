@@ -30,6 +30,11 @@ const (
 	FallbackKey = "fallback/"
 	TokenKey    = "token/"
 	SecretKey   = "secret/"
+	GatewayKey  = "gateway"
+	ValuesKey   = "gateway-values"
+	AddedKey    = "added/"
+	HoldingKey  = "holding/"
+	StandingKey = "standing/"
 	SealKey     = "seal-key"
 )
 

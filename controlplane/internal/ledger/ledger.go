@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -19,18 +20,22 @@ import (
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
-// unattended is the audit's name for the control plane itself.
-const unattended = "control plane"
+// Unattended is the audit's name for the control plane itself.
+const Unattended = "control plane"
 
 // Ledger is safe for concurrent use, once it has been started.
 type Ledger struct {
-	Log    *slog.Logger
-	Store  *store.Store
-	Vault  *vault.Vault
-	Gate   *access.Gate
-	Hub    *fleet.Hub
-	Minter *minter.Minter
-	Judge  canary.Judge
+	Log       *slog.Logger
+	Store     *store.Store
+	Vault     *vault.Vault
+	Gate      *access.Gate
+	Hub       *fleet.Hub
+	Minter    *minter.Minter
+	Judge     canary.Judge
+	Upstreams fleet.Upstreams
+
+	gateway atomic.Pointer[Gateway]
+	settled atomic.Pointer[chan struct{}]
 
 	// writing makes workers see changes in the order that the store took them.
 	writing sync.Mutex
@@ -69,7 +74,7 @@ func Audit(actor, action, server, detail string) *beaverv1.AuditRecord {
 // Abort ends a canary that nobody has asked to end.
 func (l *Ledger) Abort(verdict canary.Verdict) {
 	l.commitUnattended(&beaverv1.StoreCommand{
-		Audit: Audit(unattended, "abort", verdict.Server, verdict.Reason),
+		Audit: Audit(Unattended, "abort", verdict.Server, verdict.Reason),
 		Kind: &beaverv1.StoreCommand_EndRollout{EndRollout: &beaverv1.EndRolloutCommand{
 			Server: verdict.Server, Revision: verdict.Revision, State: beaverv1.RolloutState_ROLLOUT_STATE_ABORTED, Reason: verdict.Reason,
 		}},
@@ -94,6 +99,11 @@ func (l *Ledger) rejected(rejection *beaverv1.Rejection) {
 			Server: name, Rejected: rejection.GetRevision(), Kept: rejection.GetKeptRevision(),
 		}}})
 	}
+}
+
+// ExpireHolds deletes the held calls that nobody can decide any more.
+func (l *Ledger) ExpireHolds() {
+	l.commitUnattended(&beaverv1.StoreCommand{Kind: &beaverv1.StoreCommand_ExpireHolds{ExpireHolds: timestamppb.Now()}})
 }
 
 func (l *Ledger) commitUnattended(command *beaverv1.StoreCommand) {

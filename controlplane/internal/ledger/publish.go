@@ -29,6 +29,9 @@ func (l *Ledger) Start() error {
 			everything.Tokens = append(everything.Tokens, token.GetId())
 		}
 	}
+	if err := l.wholeGateway(&everything); err != nil {
+		return err
+	}
 	change, err := l.changeFor(everything)
 	epoch, epochErr := l.Vault.Epoch()
 	if err := errors.Join(serversErr, tokensErr, epochErr, err); err != nil {
@@ -56,7 +59,7 @@ func (l *Ledger) changeFor(outcome store.Outcome) (change fleet.Change, err erro
 	for _, id := range outcome.Tokens {
 		err = errors.Join(err, l.publishToken(change, id))
 	}
-	return change, err
+	return change, errors.Join(err, l.publishGateway(change, outcome))
 }
 
 func (l *Ledger) publishServer(change fleet.Change, name string) error {
@@ -141,10 +144,10 @@ func (l *Ledger) isRead(secret string) bool {
 func (l *Ledger) publishToken(change fleet.Change, id string) error {
 	token, err := l.Store.Token(id)
 	l.Gate.Set(id, token)
-	if change[fleet.TokenKey+id] = nil; token.GetServers() == nil {
+	if change[fleet.TokenKey+id] = nil; token.GetServers() == nil && token.GetAgent() == "" {
 		return err
 	}
 	return change.Put(fleet.TokenKey+id, &fleet.Entry{Item: &beaverv1.SyncItem{Body: &beaverv1.SyncItem_Caller{Caller: &beaverv1.SyncCaller{
-		Id: access.TokenName(token), SecretHash: token.GetSecretHash(), Expires: token.GetExpires(), Servers: token.GetServers().GetNames(),
+		Id: access.TokenName(token), SecretHash: token.GetSecretHash(), Expires: token.GetExpires(), Servers: token.GetServers().GetNames(), Agent: token.GetAgent(),
 	}}}})
 }

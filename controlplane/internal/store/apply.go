@@ -28,6 +28,15 @@ type Outcome struct {
 	// These name the records that were put or removed. The secrets are the deployment's.
 	Servers, Tokens, Secrets []string
 	RevokedTokens            []string
+	// These do the same for the gateway. Holdings are any owner's secrets.
+	Gateway   bool
+	Added     []*beaverv1.StoredOwnerServer
+	Holdings  []*beaverv1.Secret
+	Standings []string
+	// Settled says that a held call was decided or dropped.
+	Settled bool
+	// Verdict answers an AdmitCommand.
+	Verdict *beaverv1.AdmitCallResponse
 }
 
 // errUnchanged rolls back a transaction that has nothing to do.
@@ -54,6 +63,11 @@ type write struct {
 }
 
 func (w *write) apply(command *beaverv1.StoreCommand) (err error) {
+	if expected := command.GetIfSecret(); expected != nil {
+		if err := w.expectSecret(expected); err != nil {
+			return err
+		}
+	}
 	for _, value := range command.GetSealed() {
 		// A file's label names its content, so a revision writes only what is new.
 		if command.GetAddRevision() != nil && sealed.Has(w.tx, value.GetLabel()) {
@@ -77,11 +91,27 @@ func (w *write) apply(command *beaverv1.StoreCommand) (err error) {
 	case *beaverv1.StoreCommand_RemoveToken:
 		err = w.removeToken(kind.RemoveToken)
 	case *beaverv1.StoreCommand_PutSecret:
-		err = secrets.Put(w.tx, w.touchSecret(kind.PutSecret), kind.PutSecret)
+		err = w.putSecret(kind.PutSecret)
 	case *beaverv1.StoreCommand_RemoveSecret:
 		err = w.removeSecret(w.touchSecret(kind.RemoveSecret))
 	case *beaverv1.StoreCommand_Spend:
 		err = w.spend(kind.Spend)
+	case *beaverv1.StoreCommand_PutGateway:
+		w.Gateway = true
+	case *beaverv1.StoreCommand_AddOwnerServer:
+		err = w.addOwnerServer(kind.AddOwnerServer)
+	case *beaverv1.StoreCommand_RemoveOwnerServer:
+		err = w.removeOwnerServer(kind.RemoveOwnerServer)
+	case *beaverv1.StoreCommand_Admit:
+		err = w.admit(kind.Admit)
+	case *beaverv1.StoreCommand_Refund:
+		err = w.charge(kind.Refund.GetAgent(), -kind.Refund.GetCostMicros(), kind.Refund.GetCharged().AsTime())
+	case *beaverv1.StoreCommand_Decide:
+		err = w.decide(kind.Decide)
+	case *beaverv1.StoreCommand_ClearLabel:
+		err = w.clearLabel(kind.ClearLabel)
+	case *beaverv1.StoreCommand_ExpireHolds:
+		err = w.expireHolds(kind.ExpireHolds.AsTime())
 	}
 	if err != nil || command.GetAudit() == nil {
 		return err
@@ -130,6 +160,7 @@ func (w *write) forgetInTokens(server string) error {
 
 func (w *write) touchSecret(secret *beaverv1.Secret) (label string) {
 	of := owner.ID(secret.GetOwner())
+	w.Holdings = append(w.Holdings, secret)
 	if of == owner.Deployment {
 		w.Secrets = append(w.Secrets, secret.GetName())
 	}

@@ -16,18 +16,22 @@ import (
 
 // The tables, and their keys. docs/store.md describes the format.
 const (
-	servers   boltfile.Table[*beaverv1.StoredServer]   = "servers"   // name
-	revisions boltfile.Table[*beaverv1.StoredRevision] = "revisions" // name/number
-	tokens    boltfile.Table[*beaverv1.StoredToken]    = "tokens"    // id
-	secrets   boltfile.Table[*beaverv1.Secret]         = "secrets"   // SecretLabel
-	sealed    boltfile.Table[*beaverv1.SealedValue]    = "sealed"    // label
-	spent     boltfile.Table[*emptypb.Empty]           = "spent"     // expiry, nonce
-	changes   boltfile.Table[*beaverv1.AuditRecord]    = "changes"   // a journal
+	servers   boltfile.Table[*beaverv1.StoredServer]      = "servers"   // name
+	revisions boltfile.Table[*beaverv1.StoredRevision]    = "revisions" // name/number
+	tokens    boltfile.Table[*beaverv1.StoredToken]       = "tokens"    // id
+	secrets   boltfile.Table[*beaverv1.Secret]            = "secrets"   // SecretLabel
+	sealed    boltfile.Table[*beaverv1.SealedValue]       = "sealed"    // label
+	spent     boltfile.Table[*emptypb.Empty]              = "spent"     // expiry, nonce
+	added     boltfile.Table[*beaverv1.StoredOwnerServer] = "added"     // AddedLabel
+	holds     boltfile.Table[*beaverv1.StoredHold]        = "holds"     // agent, digest
+	standings boltfile.Table[*beaverv1.Standing]          = "standings" // agent or org
+	changes   boltfile.Table[*beaverv1.AuditRecord]       = "changes"   // a journal
 )
 
 // Layout is the store's format.
 var Layout = boltfile.Layout{Format: 1, Buckets: []string{
 	string(servers), string(revisions), string(tokens), string(secrets), string(sealed), string(spent), string(changes),
+	string(added), string(holds), string(standings),
 }}
 
 // NotFoundError names a record that does not exist.

@@ -62,7 +62,7 @@ func capabilitiesIn(session string) []byte {
 // client describes the sender of a request to the pipeline.
 func (p *peer) client(meta *meta) call.Client {
 	c := call.Client{Capabilities: p.capabilities}
-	if p.endpoint.Proxies == nil {
+	if !p.endpoint.relaysCalls() {
 		return c // The rest is only ever passed on.
 	}
 	for name, value := range map[string]string{"traceparent": meta.Traceparent, "tracestate": meta.Tracestate} {

@@ -117,7 +117,7 @@ func (h *Handler) answer(ctx context.Context, p *peer, m *message) response {
 		return h.listen(ctx, p, m)
 	case !p.modern && m.Method == "initialize":
 		return e.initialize(in.ProtocolVersion)
-	case !p.modern && m.Method == "ping", !p.modern && m.Method == "logging/setLevel" && e.Proxies != nil:
+	case !p.modern && m.Method == "ping", !p.modern && m.Method == "logging/setLevel" && e.relaysCalls():
 		return response{}
 	case !p.modern && (m.Method == "resources/subscribe" || m.Method == "resources/unsubscribe") && e.Relays("resources/read"):
 		return subscribe(p, in.URI)

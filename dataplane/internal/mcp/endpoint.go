@@ -39,6 +39,9 @@ type Endpoint struct {
 	ownTools call.Arguments
 	merged   atomic.Pointer[mergedTools]
 
+	// roster is set for an agent, whose own server has no tools.
+	roster Roster
+
 	// superseded closes once successor is final.
 	superseded chan struct{}
 	successor  *Endpoint
@@ -51,6 +54,7 @@ type EndpointOptions struct {
 	ListTTL time.Duration
 	// Public is set when callers are not authenticated.
 	Public bool
+	Roster Roster
 }
 
 type implementation struct {
@@ -73,6 +77,7 @@ func NewEndpoint(server *pipeline.Server, o EndpointOptions) (*Endpoint, error) 
 		Server:       server,
 		serverInfo:   implementation{Name: server.Name, Version: o.Version},
 		instructions: preamble,
+		roster:       o.Roster,
 		superseded:   make(chan struct{}),
 	}
 	if persona := policy.GetPersona(); persona != nil {
@@ -122,7 +127,7 @@ type listCapability struct {
 func (e *Endpoint) capabilities() serverCapabilities {
 	offered := &listCapability{ListChanged: true}
 	var c serverCapabilities
-	if len(e.Policy.GetTools()) > 0 || e.Policy.GetPersona() == nil {
+	if len(e.Policy.GetTools()) > 0 || e.Policy.GetPersona() == nil || e.roster != nil {
 		c.Tools = offered
 	}
 	if len(e.promptsByName) > 0 || e.Relays("prompts/get") {
@@ -131,7 +136,7 @@ func (e *Endpoint) capabilities() serverCapabilities {
 	if len(e.Policy.GetResources()) > 0 || e.Relays("resources/read") {
 		c.Resources = offered
 	}
-	if e.Proxies != nil {
+	if e.relaysCalls() {
 		c.Logging = new(struct{})
 	}
 	if e.Relays("completion/complete") {
@@ -142,6 +147,9 @@ func (e *Endpoint) capabilities() serverCapabilities {
 	}
 	return c
 }
+
+// relaysCalls reports whether a call may reach another MCP server.
+func (e *Endpoint) relaysCalls() bool { return e.Proxies != nil || e.roster != nil }
 
 // latest returns the newest revision, or nil if the server has been removed.
 func (e *Endpoint) latest() *Endpoint {
@@ -166,5 +174,10 @@ func (e *Endpoint) run(ctx context.Context, enter entry, request *pipeline.Reque
 		return &call.Result{Failure: call.Failf(call.Unavailable, "the server has been removed, and the call was not run")}
 	}
 	defer e.Release()
+	if e.roster != nil { // What it lacks is answered below, as any unknown tool is.
+		if result := e.roster.Call(ctx, request); result != nil {
+			return result
+		}
+	}
 	return enter(e.Server, ctx, request)
 }

@@ -85,13 +85,21 @@ func (h *Handler) watch(ctx context.Context, p *peer, wanted subscription, meta 
 
 // watchUpstreams returns a channel of the lists that change behind a proxy.
 func (e *Endpoint) watchUpstreams(ctx context.Context) (_ <-chan string, stop func()) {
-	if e.Proxies == nil {
+	if !e.relaysCalls() {
 		return nil, func() {}
 	}
 	ctx, stop = context.WithCancel(ctx)
 	changes := make(chan string)
 	for _, allowlist := range e.Proxies {
 		allowlist.Watch(ctx, changes)
+	}
+	if e.roster != nil {
+		e.roster.Watch(ctx, func() {
+			select {
+			case changes <- "tools":
+			case <-ctx.Done():
+			}
+		})
 	}
 	return changes, stop
 }

@@ -43,7 +43,7 @@ func (h *Handler) converse(ctx context.Context, p *peer, in *params, enter entry
 		_, request.Answer.State = splitState(in.RequestState)
 		request.Answer.Responses = in.InputResponses
 	}
-	result := p.endpoint.run(ctx, enter, &request)
+	result := h.runPatiently(ctx, p.endpoint, enter, &request)
 	for round, answered := 0, true; result.Question != nil && !p.modern; round++ {
 		question := result.Question
 		if result.Release(); !answered || round == maxRounds {
@@ -52,7 +52,7 @@ func (h *Handler) converse(ctx context.Context, p *peer, in *params, enter entry
 		request.Answer.State = question.State
 		request.Answer.Responses, answered = h.askAll(ctx, p, &request.Client, question)
 		// The policy may have changed while a person thought about it.
-		result = p.endpoint.latest().run(ctx, enter, &request)
+		result = h.runPatiently(ctx, p.endpoint.latest(), enter, &request)
 	}
 	return result
 }

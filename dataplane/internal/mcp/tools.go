@@ -96,19 +96,30 @@ func joinTools(tools call.Arguments) members {
 // mergedTools is the tool list for one view of each upstream.
 type mergedTools struct {
 	views []*proxy.View
+	all   call.Arguments
 	tools members
 }
 
 func (e *Endpoint) toolList(ctx context.Context, in *params) response {
-	if e.Proxies == nil {
+	switch {
+	case e.roster != nil:
+		return list(append(e.roster.AppendTools(ctx, members(`"tools":[`)), ']'), in)
+	case e.Proxies == nil:
 		return list(e.tools, in)
 	}
+	merged, err := e.merge(ctx)
+	if err != nil { // A client would keep a shorter list, and go on without these tools.
+		return failure(codeInternal, "the tools cannot be listed yet: %v", err)
+	}
+	return list(merged.tools, in)
+}
+
+func (e *Endpoint) merge(ctx context.Context) (*mergedTools, error) {
 	views := make([]*proxy.View, len(e.Proxies))
 	for i, allowlist := range e.Proxies {
 		var err error
 		if views[i], err = allowlist.View(ctx); err != nil {
-			// A client would keep a shorter list, and go on without these tools.
-			return failure(codeInternal, "the tools cannot be listed yet: %v", err)
+			return nil, err
 		}
 	}
 	merged := e.merged.Load()
@@ -118,10 +129,10 @@ func (e *Endpoint) toolList(ctx context.Context, in *params) response {
 			all = append(all, view.Listed...)
 		}
 		slices.SortFunc(all, func(a, b call.Argument) int { return strings.Compare(a.Name, b.Name) })
-		merged = &mergedTools{views, joinTools(all)}
+		merged = &mergedTools{views, all, joinTools(all)}
 		e.merged.Store(merged)
 	}
-	return list(merged.tools, in)
+	return merged, nil
 }
 
 func describeTool(definition *beaverv1.Tool) tool {

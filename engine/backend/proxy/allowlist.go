@@ -10,7 +10,6 @@ import (
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
-	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
@@ -107,14 +106,7 @@ func renamed(tool *mcpclient.Tool, name string) []byte {
 	if tool.Name == name {
 		return definition
 	}
-	var members call.Arguments
-	for key, value := range rawjson.Members(definition) {
-		if string(key) == "name" {
-			value = rawjson.String(name)
-		}
-		members = append(members, call.Argument{Name: string(key), JSON: value})
-	}
-	return members.AppendObject(nil)
+	return mcpclient.Renamed(definition, name)
 }
 
 // Verify connects, and fails if the policy names something that the upstream lacks.

@@ -94,7 +94,9 @@ func (u *Upstream) resolveBase(ctx context.Context) (*base, error) {
 	if b := u.base.Load(); b != nil {
 		return b, nil
 	}
-	value, err := u.providers.Resolve(ctx, u.spec.GetBaseUrl())
+	shared := u.providers
+	shared.Account = nil // It is kept for every caller.
+	value, err := shared.Resolve(ctx, u.spec.GetBaseUrl())
 	if err != nil {
 		return nil, call.Failf(call.Unavailable, "the base URL cannot be read: %v", err)
 	}

@@ -105,10 +105,10 @@ var File_beaver_v1_admin_proto protoreflect.FileDescriptor
 
 const file_beaver_v1_admin_proto_rawDesc = "" +
 	"\n" +
-	"\x15beaver/v1/admin.proto\x12\tbeaver.v1\x1a\x15beaver/v1/audit.proto\x1a\x19beaver/v1/revisions.proto\x1a\x18beaver/v1/rollouts.proto\x1a\x16beaver/v1/tokens.proto\x1a\x15beaver/v1/vault.proto\x1a\x17beaver/v1/workers.proto\"\x0f\n" +
+	"\x15beaver/v1/admin.proto\x12\tbeaver.v1\x1a\x16beaver/v1/agents.proto\x1a\x19beaver/v1/approvals.proto\x1a\x15beaver/v1/audit.proto\x1a\x1bbeaver/v1/connections.proto\x1a\x19beaver/v1/revisions.proto\x1a\x18beaver/v1/rollouts.proto\x1a\x16beaver/v1/tokens.proto\x1a\x15beaver/v1/vault.proto\x1a\x17beaver/v1/workers.proto\"\x0f\n" +
 	"\rBackupRequest\"&\n" +
 	"\x0eBackupResponse\x12\x14\n" +
-	"\x05chunk\x18\x01 \x01(\fR\x05chunk2\x8a\f\n" +
+	"\x05chunk\x18\x01 \x01(\fR\x05chunk2\xbd\x15\n" +
 	"\fAdminService\x127\n" +
 	"\x04Push\x12\x16.beaver.v1.PushRequest\x1a\x17.beaver.v1.PushResponse\x12L\n" +
 	"\vListServers\x12\x1d.beaver.v1.ListServersRequest\x1a\x1e.beaver.v1.ListServersResponse\x12F\n" +
@@ -129,7 +129,23 @@ const file_beaver_v1_admin_proto_rawDesc = "" +
 	"\tPutSecret\x12\x1b.beaver.v1.PutSecretRequest\x1a\x1c.beaver.v1.PutSecretResponse\x12L\n" +
 	"\vListSecrets\x12\x1d.beaver.v1.ListSecretsRequest\x1a\x1e.beaver.v1.ListSecretsResponse\x12O\n" +
 	"\fRemoveSecret\x12\x1e.beaver.v1.RemoveSecretRequest\x1a\x1f.beaver.v1.RemoveSecretResponse\x12U\n" +
-	"\x0eRotateVaultKey\x12 .beaver.v1.RotateVaultKeyRequest\x1a!.beaver.v1.RotateVaultKeyResponse\x12F\n" +
+	"\x0eRotateVaultKey\x12 .beaver.v1.RotateVaultKeyRequest\x1a!.beaver.v1.RotateVaultKeyResponse\x12L\n" +
+	"\vPushGateway\x12\x1d.beaver.v1.PushGatewayRequest\x1a\x1e.beaver.v1.PushGatewayResponse\x12I\n" +
+	"\n" +
+	"ListAgents\x12\x1c.beaver.v1.ListAgentsRequest\x1a\x1d.beaver.v1.ListAgentsResponse\x12C\n" +
+	"\bGetAgent\x12\x1a.beaver.v1.GetAgentRequest\x1a\x1b.beaver.v1.GetAgentResponse\x12I\n" +
+	"\n" +
+	"ClearAgent\x12\x1c.beaver.v1.ClearAgentRequest\x1a\x1d.beaver.v1.ClearAgentResponse\x12U\n" +
+	"\x0eListInterrupts\x12 .beaver.v1.ListInterruptsRequest\x1a!.beaver.v1.ListInterruptsResponse\x12[\n" +
+	"\x10ApproveInterrupt\x12\".beaver.v1.ApproveInterruptRequest\x1a#.beaver.v1.ApproveInterruptResponse\x12R\n" +
+	"\rDenyInterrupt\x12\x1f.beaver.v1.DenyInterruptRequest\x1a .beaver.v1.DenyInterruptResponse\x12[\n" +
+	"\x10GetAuthorization\x12\".beaver.v1.GetAuthorizationRequest\x1a#.beaver.v1.GetAuthorizationResponse\x12U\n" +
+	"\x0eAddOwnerServer\x12 .beaver.v1.AddOwnerServerRequest\x1a!.beaver.v1.AddOwnerServerResponse\x12[\n" +
+	"\x10ListOwnerServers\x12\".beaver.v1.ListOwnerServersRequest\x1a#.beaver.v1.ListOwnerServersResponse\x12^\n" +
+	"\x11RemoveOwnerServer\x12#.beaver.v1.RemoveOwnerServerRequest\x1a$.beaver.v1.RemoveOwnerServerResponse\x12X\n" +
+	"\x0fListConnections\x12!.beaver.v1.ListConnectionsRequest\x1a\".beaver.v1.ListConnectionsResponse\x12X\n" +
+	"\x0fStartConnection\x12!.beaver.v1.StartConnectionRequest\x1a\".beaver.v1.StartConnectionResponse\x12[\n" +
+	"\x10RemoveConnection\x12\".beaver.v1.RemoveConnectionRequest\x1a#.beaver.v1.RemoveConnectionResponse\x12F\n" +
 	"\tListAudit\x12\x1b.beaver.v1.ListAuditRequest\x1a\x1c.beaver.v1.ListAuditResponse\x12?\n" +
 	"\x06Backup\x12\x18.beaver.v1.BackupRequest\x1a\x19.beaver.v1.BackupResponse0\x01B;Z9github.com/mcp-beaver/mcp-beaver/proto/beaver/v1;beaverv1b\x06proto3"
 
@@ -147,46 +163,74 @@ func file_beaver_v1_admin_proto_rawDescGZIP() []byte {
 
 var file_beaver_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
 var file_beaver_v1_admin_proto_goTypes = []any{
-	(*BackupRequest)(nil),          // 0: beaver.v1.BackupRequest
-	(*BackupResponse)(nil),         // 1: beaver.v1.BackupResponse
-	(*PushRequest)(nil),            // 2: beaver.v1.PushRequest
-	(*ListServersRequest)(nil),     // 3: beaver.v1.ListServersRequest
-	(*GetServerRequest)(nil),       // 4: beaver.v1.GetServerRequest
-	(*RemoveServerRequest)(nil),    // 5: beaver.v1.RemoveServerRequest
-	(*ListRevisionsRequest)(nil),   // 6: beaver.v1.ListRevisionsRequest
-	(*DiffRevisionsRequest)(nil),   // 7: beaver.v1.DiffRevisionsRequest
-	(*RollbackRequest)(nil),        // 8: beaver.v1.RollbackRequest
-	(*GetRolloutRequest)(nil),      // 9: beaver.v1.GetRolloutRequest
-	(*PromoteRolloutRequest)(nil),  // 10: beaver.v1.PromoteRolloutRequest
-	(*AbortRolloutRequest)(nil),    // 11: beaver.v1.AbortRolloutRequest
-	(*ListWorkersRequest)(nil),     // 12: beaver.v1.ListWorkersRequest
-	(*CreateTokenRequest)(nil),     // 13: beaver.v1.CreateTokenRequest
-	(*ListTokensRequest)(nil),      // 14: beaver.v1.ListTokensRequest
-	(*RevokeTokenRequest)(nil),     // 15: beaver.v1.RevokeTokenRequest
-	(*PutSecretRequest)(nil),       // 16: beaver.v1.PutSecretRequest
-	(*ListSecretsRequest)(nil),     // 17: beaver.v1.ListSecretsRequest
-	(*RemoveSecretRequest)(nil),    // 18: beaver.v1.RemoveSecretRequest
-	(*RotateVaultKeyRequest)(nil),  // 19: beaver.v1.RotateVaultKeyRequest
-	(*ListAuditRequest)(nil),       // 20: beaver.v1.ListAuditRequest
-	(*PushResponse)(nil),           // 21: beaver.v1.PushResponse
-	(*ListServersResponse)(nil),    // 22: beaver.v1.ListServersResponse
-	(*GetServerResponse)(nil),      // 23: beaver.v1.GetServerResponse
-	(*RemoveServerResponse)(nil),   // 24: beaver.v1.RemoveServerResponse
-	(*ListRevisionsResponse)(nil),  // 25: beaver.v1.ListRevisionsResponse
-	(*DiffRevisionsResponse)(nil),  // 26: beaver.v1.DiffRevisionsResponse
-	(*RollbackResponse)(nil),       // 27: beaver.v1.RollbackResponse
-	(*GetRolloutResponse)(nil),     // 28: beaver.v1.GetRolloutResponse
-	(*PromoteRolloutResponse)(nil), // 29: beaver.v1.PromoteRolloutResponse
-	(*AbortRolloutResponse)(nil),   // 30: beaver.v1.AbortRolloutResponse
-	(*ListWorkersResponse)(nil),    // 31: beaver.v1.ListWorkersResponse
-	(*CreateTokenResponse)(nil),    // 32: beaver.v1.CreateTokenResponse
-	(*ListTokensResponse)(nil),     // 33: beaver.v1.ListTokensResponse
-	(*RevokeTokenResponse)(nil),    // 34: beaver.v1.RevokeTokenResponse
-	(*PutSecretResponse)(nil),      // 35: beaver.v1.PutSecretResponse
-	(*ListSecretsResponse)(nil),    // 36: beaver.v1.ListSecretsResponse
-	(*RemoveSecretResponse)(nil),   // 37: beaver.v1.RemoveSecretResponse
-	(*RotateVaultKeyResponse)(nil), // 38: beaver.v1.RotateVaultKeyResponse
-	(*ListAuditResponse)(nil),      // 39: beaver.v1.ListAuditResponse
+	(*BackupRequest)(nil),             // 0: beaver.v1.BackupRequest
+	(*BackupResponse)(nil),            // 1: beaver.v1.BackupResponse
+	(*PushRequest)(nil),               // 2: beaver.v1.PushRequest
+	(*ListServersRequest)(nil),        // 3: beaver.v1.ListServersRequest
+	(*GetServerRequest)(nil),          // 4: beaver.v1.GetServerRequest
+	(*RemoveServerRequest)(nil),       // 5: beaver.v1.RemoveServerRequest
+	(*ListRevisionsRequest)(nil),      // 6: beaver.v1.ListRevisionsRequest
+	(*DiffRevisionsRequest)(nil),      // 7: beaver.v1.DiffRevisionsRequest
+	(*RollbackRequest)(nil),           // 8: beaver.v1.RollbackRequest
+	(*GetRolloutRequest)(nil),         // 9: beaver.v1.GetRolloutRequest
+	(*PromoteRolloutRequest)(nil),     // 10: beaver.v1.PromoteRolloutRequest
+	(*AbortRolloutRequest)(nil),       // 11: beaver.v1.AbortRolloutRequest
+	(*ListWorkersRequest)(nil),        // 12: beaver.v1.ListWorkersRequest
+	(*CreateTokenRequest)(nil),        // 13: beaver.v1.CreateTokenRequest
+	(*ListTokensRequest)(nil),         // 14: beaver.v1.ListTokensRequest
+	(*RevokeTokenRequest)(nil),        // 15: beaver.v1.RevokeTokenRequest
+	(*PutSecretRequest)(nil),          // 16: beaver.v1.PutSecretRequest
+	(*ListSecretsRequest)(nil),        // 17: beaver.v1.ListSecretsRequest
+	(*RemoveSecretRequest)(nil),       // 18: beaver.v1.RemoveSecretRequest
+	(*RotateVaultKeyRequest)(nil),     // 19: beaver.v1.RotateVaultKeyRequest
+	(*PushGatewayRequest)(nil),        // 20: beaver.v1.PushGatewayRequest
+	(*ListAgentsRequest)(nil),         // 21: beaver.v1.ListAgentsRequest
+	(*GetAgentRequest)(nil),           // 22: beaver.v1.GetAgentRequest
+	(*ClearAgentRequest)(nil),         // 23: beaver.v1.ClearAgentRequest
+	(*ListInterruptsRequest)(nil),     // 24: beaver.v1.ListInterruptsRequest
+	(*ApproveInterruptRequest)(nil),   // 25: beaver.v1.ApproveInterruptRequest
+	(*DenyInterruptRequest)(nil),      // 26: beaver.v1.DenyInterruptRequest
+	(*GetAuthorizationRequest)(nil),   // 27: beaver.v1.GetAuthorizationRequest
+	(*AddOwnerServerRequest)(nil),     // 28: beaver.v1.AddOwnerServerRequest
+	(*ListOwnerServersRequest)(nil),   // 29: beaver.v1.ListOwnerServersRequest
+	(*RemoveOwnerServerRequest)(nil),  // 30: beaver.v1.RemoveOwnerServerRequest
+	(*ListConnectionsRequest)(nil),    // 31: beaver.v1.ListConnectionsRequest
+	(*StartConnectionRequest)(nil),    // 32: beaver.v1.StartConnectionRequest
+	(*RemoveConnectionRequest)(nil),   // 33: beaver.v1.RemoveConnectionRequest
+	(*ListAuditRequest)(nil),          // 34: beaver.v1.ListAuditRequest
+	(*PushResponse)(nil),              // 35: beaver.v1.PushResponse
+	(*ListServersResponse)(nil),       // 36: beaver.v1.ListServersResponse
+	(*GetServerResponse)(nil),         // 37: beaver.v1.GetServerResponse
+	(*RemoveServerResponse)(nil),      // 38: beaver.v1.RemoveServerResponse
+	(*ListRevisionsResponse)(nil),     // 39: beaver.v1.ListRevisionsResponse
+	(*DiffRevisionsResponse)(nil),     // 40: beaver.v1.DiffRevisionsResponse
+	(*RollbackResponse)(nil),          // 41: beaver.v1.RollbackResponse
+	(*GetRolloutResponse)(nil),        // 42: beaver.v1.GetRolloutResponse
+	(*PromoteRolloutResponse)(nil),    // 43: beaver.v1.PromoteRolloutResponse
+	(*AbortRolloutResponse)(nil),      // 44: beaver.v1.AbortRolloutResponse
+	(*ListWorkersResponse)(nil),       // 45: beaver.v1.ListWorkersResponse
+	(*CreateTokenResponse)(nil),       // 46: beaver.v1.CreateTokenResponse
+	(*ListTokensResponse)(nil),        // 47: beaver.v1.ListTokensResponse
+	(*RevokeTokenResponse)(nil),       // 48: beaver.v1.RevokeTokenResponse
+	(*PutSecretResponse)(nil),         // 49: beaver.v1.PutSecretResponse
+	(*ListSecretsResponse)(nil),       // 50: beaver.v1.ListSecretsResponse
+	(*RemoveSecretResponse)(nil),      // 51: beaver.v1.RemoveSecretResponse
+	(*RotateVaultKeyResponse)(nil),    // 52: beaver.v1.RotateVaultKeyResponse
+	(*PushGatewayResponse)(nil),       // 53: beaver.v1.PushGatewayResponse
+	(*ListAgentsResponse)(nil),        // 54: beaver.v1.ListAgentsResponse
+	(*GetAgentResponse)(nil),          // 55: beaver.v1.GetAgentResponse
+	(*ClearAgentResponse)(nil),        // 56: beaver.v1.ClearAgentResponse
+	(*ListInterruptsResponse)(nil),    // 57: beaver.v1.ListInterruptsResponse
+	(*ApproveInterruptResponse)(nil),  // 58: beaver.v1.ApproveInterruptResponse
+	(*DenyInterruptResponse)(nil),     // 59: beaver.v1.DenyInterruptResponse
+	(*GetAuthorizationResponse)(nil),  // 60: beaver.v1.GetAuthorizationResponse
+	(*AddOwnerServerResponse)(nil),    // 61: beaver.v1.AddOwnerServerResponse
+	(*ListOwnerServersResponse)(nil),  // 62: beaver.v1.ListOwnerServersResponse
+	(*RemoveOwnerServerResponse)(nil), // 63: beaver.v1.RemoveOwnerServerResponse
+	(*ListConnectionsResponse)(nil),   // 64: beaver.v1.ListConnectionsResponse
+	(*StartConnectionResponse)(nil),   // 65: beaver.v1.StartConnectionResponse
+	(*RemoveConnectionResponse)(nil),  // 66: beaver.v1.RemoveConnectionResponse
+	(*ListAuditResponse)(nil),         // 67: beaver.v1.ListAuditResponse
 }
 var file_beaver_v1_admin_proto_depIdxs = []int32{
 	2,  // 0: beaver.v1.AdminService.Push:input_type -> beaver.v1.PushRequest
@@ -207,30 +251,58 @@ var file_beaver_v1_admin_proto_depIdxs = []int32{
 	17, // 15: beaver.v1.AdminService.ListSecrets:input_type -> beaver.v1.ListSecretsRequest
 	18, // 16: beaver.v1.AdminService.RemoveSecret:input_type -> beaver.v1.RemoveSecretRequest
 	19, // 17: beaver.v1.AdminService.RotateVaultKey:input_type -> beaver.v1.RotateVaultKeyRequest
-	20, // 18: beaver.v1.AdminService.ListAudit:input_type -> beaver.v1.ListAuditRequest
-	0,  // 19: beaver.v1.AdminService.Backup:input_type -> beaver.v1.BackupRequest
-	21, // 20: beaver.v1.AdminService.Push:output_type -> beaver.v1.PushResponse
-	22, // 21: beaver.v1.AdminService.ListServers:output_type -> beaver.v1.ListServersResponse
-	23, // 22: beaver.v1.AdminService.GetServer:output_type -> beaver.v1.GetServerResponse
-	24, // 23: beaver.v1.AdminService.RemoveServer:output_type -> beaver.v1.RemoveServerResponse
-	25, // 24: beaver.v1.AdminService.ListRevisions:output_type -> beaver.v1.ListRevisionsResponse
-	26, // 25: beaver.v1.AdminService.DiffRevisions:output_type -> beaver.v1.DiffRevisionsResponse
-	27, // 26: beaver.v1.AdminService.Rollback:output_type -> beaver.v1.RollbackResponse
-	28, // 27: beaver.v1.AdminService.GetRollout:output_type -> beaver.v1.GetRolloutResponse
-	29, // 28: beaver.v1.AdminService.PromoteRollout:output_type -> beaver.v1.PromoteRolloutResponse
-	30, // 29: beaver.v1.AdminService.AbortRollout:output_type -> beaver.v1.AbortRolloutResponse
-	31, // 30: beaver.v1.AdminService.ListWorkers:output_type -> beaver.v1.ListWorkersResponse
-	32, // 31: beaver.v1.AdminService.CreateToken:output_type -> beaver.v1.CreateTokenResponse
-	33, // 32: beaver.v1.AdminService.ListTokens:output_type -> beaver.v1.ListTokensResponse
-	34, // 33: beaver.v1.AdminService.RevokeToken:output_type -> beaver.v1.RevokeTokenResponse
-	35, // 34: beaver.v1.AdminService.PutSecret:output_type -> beaver.v1.PutSecretResponse
-	36, // 35: beaver.v1.AdminService.ListSecrets:output_type -> beaver.v1.ListSecretsResponse
-	37, // 36: beaver.v1.AdminService.RemoveSecret:output_type -> beaver.v1.RemoveSecretResponse
-	38, // 37: beaver.v1.AdminService.RotateVaultKey:output_type -> beaver.v1.RotateVaultKeyResponse
-	39, // 38: beaver.v1.AdminService.ListAudit:output_type -> beaver.v1.ListAuditResponse
-	1,  // 39: beaver.v1.AdminService.Backup:output_type -> beaver.v1.BackupResponse
-	20, // [20:40] is the sub-list for method output_type
-	0,  // [0:20] is the sub-list for method input_type
+	20, // 18: beaver.v1.AdminService.PushGateway:input_type -> beaver.v1.PushGatewayRequest
+	21, // 19: beaver.v1.AdminService.ListAgents:input_type -> beaver.v1.ListAgentsRequest
+	22, // 20: beaver.v1.AdminService.GetAgent:input_type -> beaver.v1.GetAgentRequest
+	23, // 21: beaver.v1.AdminService.ClearAgent:input_type -> beaver.v1.ClearAgentRequest
+	24, // 22: beaver.v1.AdminService.ListInterrupts:input_type -> beaver.v1.ListInterruptsRequest
+	25, // 23: beaver.v1.AdminService.ApproveInterrupt:input_type -> beaver.v1.ApproveInterruptRequest
+	26, // 24: beaver.v1.AdminService.DenyInterrupt:input_type -> beaver.v1.DenyInterruptRequest
+	27, // 25: beaver.v1.AdminService.GetAuthorization:input_type -> beaver.v1.GetAuthorizationRequest
+	28, // 26: beaver.v1.AdminService.AddOwnerServer:input_type -> beaver.v1.AddOwnerServerRequest
+	29, // 27: beaver.v1.AdminService.ListOwnerServers:input_type -> beaver.v1.ListOwnerServersRequest
+	30, // 28: beaver.v1.AdminService.RemoveOwnerServer:input_type -> beaver.v1.RemoveOwnerServerRequest
+	31, // 29: beaver.v1.AdminService.ListConnections:input_type -> beaver.v1.ListConnectionsRequest
+	32, // 30: beaver.v1.AdminService.StartConnection:input_type -> beaver.v1.StartConnectionRequest
+	33, // 31: beaver.v1.AdminService.RemoveConnection:input_type -> beaver.v1.RemoveConnectionRequest
+	34, // 32: beaver.v1.AdminService.ListAudit:input_type -> beaver.v1.ListAuditRequest
+	0,  // 33: beaver.v1.AdminService.Backup:input_type -> beaver.v1.BackupRequest
+	35, // 34: beaver.v1.AdminService.Push:output_type -> beaver.v1.PushResponse
+	36, // 35: beaver.v1.AdminService.ListServers:output_type -> beaver.v1.ListServersResponse
+	37, // 36: beaver.v1.AdminService.GetServer:output_type -> beaver.v1.GetServerResponse
+	38, // 37: beaver.v1.AdminService.RemoveServer:output_type -> beaver.v1.RemoveServerResponse
+	39, // 38: beaver.v1.AdminService.ListRevisions:output_type -> beaver.v1.ListRevisionsResponse
+	40, // 39: beaver.v1.AdminService.DiffRevisions:output_type -> beaver.v1.DiffRevisionsResponse
+	41, // 40: beaver.v1.AdminService.Rollback:output_type -> beaver.v1.RollbackResponse
+	42, // 41: beaver.v1.AdminService.GetRollout:output_type -> beaver.v1.GetRolloutResponse
+	43, // 42: beaver.v1.AdminService.PromoteRollout:output_type -> beaver.v1.PromoteRolloutResponse
+	44, // 43: beaver.v1.AdminService.AbortRollout:output_type -> beaver.v1.AbortRolloutResponse
+	45, // 44: beaver.v1.AdminService.ListWorkers:output_type -> beaver.v1.ListWorkersResponse
+	46, // 45: beaver.v1.AdminService.CreateToken:output_type -> beaver.v1.CreateTokenResponse
+	47, // 46: beaver.v1.AdminService.ListTokens:output_type -> beaver.v1.ListTokensResponse
+	48, // 47: beaver.v1.AdminService.RevokeToken:output_type -> beaver.v1.RevokeTokenResponse
+	49, // 48: beaver.v1.AdminService.PutSecret:output_type -> beaver.v1.PutSecretResponse
+	50, // 49: beaver.v1.AdminService.ListSecrets:output_type -> beaver.v1.ListSecretsResponse
+	51, // 50: beaver.v1.AdminService.RemoveSecret:output_type -> beaver.v1.RemoveSecretResponse
+	52, // 51: beaver.v1.AdminService.RotateVaultKey:output_type -> beaver.v1.RotateVaultKeyResponse
+	53, // 52: beaver.v1.AdminService.PushGateway:output_type -> beaver.v1.PushGatewayResponse
+	54, // 53: beaver.v1.AdminService.ListAgents:output_type -> beaver.v1.ListAgentsResponse
+	55, // 54: beaver.v1.AdminService.GetAgent:output_type -> beaver.v1.GetAgentResponse
+	56, // 55: beaver.v1.AdminService.ClearAgent:output_type -> beaver.v1.ClearAgentResponse
+	57, // 56: beaver.v1.AdminService.ListInterrupts:output_type -> beaver.v1.ListInterruptsResponse
+	58, // 57: beaver.v1.AdminService.ApproveInterrupt:output_type -> beaver.v1.ApproveInterruptResponse
+	59, // 58: beaver.v1.AdminService.DenyInterrupt:output_type -> beaver.v1.DenyInterruptResponse
+	60, // 59: beaver.v1.AdminService.GetAuthorization:output_type -> beaver.v1.GetAuthorizationResponse
+	61, // 60: beaver.v1.AdminService.AddOwnerServer:output_type -> beaver.v1.AddOwnerServerResponse
+	62, // 61: beaver.v1.AdminService.ListOwnerServers:output_type -> beaver.v1.ListOwnerServersResponse
+	63, // 62: beaver.v1.AdminService.RemoveOwnerServer:output_type -> beaver.v1.RemoveOwnerServerResponse
+	64, // 63: beaver.v1.AdminService.ListConnections:output_type -> beaver.v1.ListConnectionsResponse
+	65, // 64: beaver.v1.AdminService.StartConnection:output_type -> beaver.v1.StartConnectionResponse
+	66, // 65: beaver.v1.AdminService.RemoveConnection:output_type -> beaver.v1.RemoveConnectionResponse
+	67, // 66: beaver.v1.AdminService.ListAudit:output_type -> beaver.v1.ListAuditResponse
+	1,  // 67: beaver.v1.AdminService.Backup:output_type -> beaver.v1.BackupResponse
+	34, // [34:68] is the sub-list for method output_type
+	0,  // [0:34] is the sub-list for method input_type
 	0,  // [0:0] is the sub-list for extension type_name
 	0,  // [0:0] is the sub-list for extension extendee
 	0,  // [0:0] is the sub-list for field type_name
@@ -241,7 +313,10 @@ func file_beaver_v1_admin_proto_init() {
 	if File_beaver_v1_admin_proto != nil {
 		return
 	}
+	file_beaver_v1_agents_proto_init()
+	file_beaver_v1_approvals_proto_init()
 	file_beaver_v1_audit_proto_init()
+	file_beaver_v1_connections_proto_init()
 	file_beaver_v1_revisions_proto_init()
 	file_beaver_v1_rollouts_proto_init()
 	file_beaver_v1_tokens_proto_init()

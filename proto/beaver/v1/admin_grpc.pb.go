@@ -19,26 +19,40 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	AdminService_Push_FullMethodName           = "/beaver.v1.AdminService/Push"
-	AdminService_ListServers_FullMethodName    = "/beaver.v1.AdminService/ListServers"
-	AdminService_GetServer_FullMethodName      = "/beaver.v1.AdminService/GetServer"
-	AdminService_RemoveServer_FullMethodName   = "/beaver.v1.AdminService/RemoveServer"
-	AdminService_ListRevisions_FullMethodName  = "/beaver.v1.AdminService/ListRevisions"
-	AdminService_DiffRevisions_FullMethodName  = "/beaver.v1.AdminService/DiffRevisions"
-	AdminService_Rollback_FullMethodName       = "/beaver.v1.AdminService/Rollback"
-	AdminService_GetRollout_FullMethodName     = "/beaver.v1.AdminService/GetRollout"
-	AdminService_PromoteRollout_FullMethodName = "/beaver.v1.AdminService/PromoteRollout"
-	AdminService_AbortRollout_FullMethodName   = "/beaver.v1.AdminService/AbortRollout"
-	AdminService_ListWorkers_FullMethodName    = "/beaver.v1.AdminService/ListWorkers"
-	AdminService_CreateToken_FullMethodName    = "/beaver.v1.AdminService/CreateToken"
-	AdminService_ListTokens_FullMethodName     = "/beaver.v1.AdminService/ListTokens"
-	AdminService_RevokeToken_FullMethodName    = "/beaver.v1.AdminService/RevokeToken"
-	AdminService_PutSecret_FullMethodName      = "/beaver.v1.AdminService/PutSecret"
-	AdminService_ListSecrets_FullMethodName    = "/beaver.v1.AdminService/ListSecrets"
-	AdminService_RemoveSecret_FullMethodName   = "/beaver.v1.AdminService/RemoveSecret"
-	AdminService_RotateVaultKey_FullMethodName = "/beaver.v1.AdminService/RotateVaultKey"
-	AdminService_ListAudit_FullMethodName      = "/beaver.v1.AdminService/ListAudit"
-	AdminService_Backup_FullMethodName         = "/beaver.v1.AdminService/Backup"
+	AdminService_Push_FullMethodName              = "/beaver.v1.AdminService/Push"
+	AdminService_ListServers_FullMethodName       = "/beaver.v1.AdminService/ListServers"
+	AdminService_GetServer_FullMethodName         = "/beaver.v1.AdminService/GetServer"
+	AdminService_RemoveServer_FullMethodName      = "/beaver.v1.AdminService/RemoveServer"
+	AdminService_ListRevisions_FullMethodName     = "/beaver.v1.AdminService/ListRevisions"
+	AdminService_DiffRevisions_FullMethodName     = "/beaver.v1.AdminService/DiffRevisions"
+	AdminService_Rollback_FullMethodName          = "/beaver.v1.AdminService/Rollback"
+	AdminService_GetRollout_FullMethodName        = "/beaver.v1.AdminService/GetRollout"
+	AdminService_PromoteRollout_FullMethodName    = "/beaver.v1.AdminService/PromoteRollout"
+	AdminService_AbortRollout_FullMethodName      = "/beaver.v1.AdminService/AbortRollout"
+	AdminService_ListWorkers_FullMethodName       = "/beaver.v1.AdminService/ListWorkers"
+	AdminService_CreateToken_FullMethodName       = "/beaver.v1.AdminService/CreateToken"
+	AdminService_ListTokens_FullMethodName        = "/beaver.v1.AdminService/ListTokens"
+	AdminService_RevokeToken_FullMethodName       = "/beaver.v1.AdminService/RevokeToken"
+	AdminService_PutSecret_FullMethodName         = "/beaver.v1.AdminService/PutSecret"
+	AdminService_ListSecrets_FullMethodName       = "/beaver.v1.AdminService/ListSecrets"
+	AdminService_RemoveSecret_FullMethodName      = "/beaver.v1.AdminService/RemoveSecret"
+	AdminService_RotateVaultKey_FullMethodName    = "/beaver.v1.AdminService/RotateVaultKey"
+	AdminService_PushGateway_FullMethodName       = "/beaver.v1.AdminService/PushGateway"
+	AdminService_ListAgents_FullMethodName        = "/beaver.v1.AdminService/ListAgents"
+	AdminService_GetAgent_FullMethodName          = "/beaver.v1.AdminService/GetAgent"
+	AdminService_ClearAgent_FullMethodName        = "/beaver.v1.AdminService/ClearAgent"
+	AdminService_ListInterrupts_FullMethodName    = "/beaver.v1.AdminService/ListInterrupts"
+	AdminService_ApproveInterrupt_FullMethodName  = "/beaver.v1.AdminService/ApproveInterrupt"
+	AdminService_DenyInterrupt_FullMethodName     = "/beaver.v1.AdminService/DenyInterrupt"
+	AdminService_GetAuthorization_FullMethodName  = "/beaver.v1.AdminService/GetAuthorization"
+	AdminService_AddOwnerServer_FullMethodName    = "/beaver.v1.AdminService/AddOwnerServer"
+	AdminService_ListOwnerServers_FullMethodName  = "/beaver.v1.AdminService/ListOwnerServers"
+	AdminService_RemoveOwnerServer_FullMethodName = "/beaver.v1.AdminService/RemoveOwnerServer"
+	AdminService_ListConnections_FullMethodName   = "/beaver.v1.AdminService/ListConnections"
+	AdminService_StartConnection_FullMethodName   = "/beaver.v1.AdminService/StartConnection"
+	AdminService_RemoveConnection_FullMethodName  = "/beaver.v1.AdminService/RemoveConnection"
+	AdminService_ListAudit_FullMethodName         = "/beaver.v1.AdminService/ListAudit"
+	AdminService_Backup_FullMethodName            = "/beaver.v1.AdminService/Backup"
 )
 
 // AdminServiceClient is the client API for AdminService service.
@@ -46,9 +60,9 @@ const (
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
 // AdminService changes and shows what a fleet serves. A call needs an admin's
-// token, except that an owner's token manages that owner's secrets. A change is
-// answered once it is on disk and the connected workers have answered or run out
-// of time.
+// token, except that an owner's token manages that owner's secrets, servers,
+// accounts, agents and approvals. A change is answered once it is on disk and the
+// connected workers have answered or run out of time.
 type AdminServiceClient interface {
 	// Push compiles sources and makes them a server's next revision.
 	Push(ctx context.Context, in *PushRequest, opts ...grpc.CallOption) (*PushResponse, error)
@@ -74,6 +88,23 @@ type AdminServiceClient interface {
 	RemoveSecret(ctx context.Context, in *RemoveSecretRequest, opts ...grpc.CallOption) (*RemoveSecretResponse, error)
 	// RotateVaultKey makes a new key, and encrypts everything again with it.
 	RotateVaultKey(ctx context.Context, in *RotateVaultKeyRequest, opts ...grpc.CallOption) (*RotateVaultKeyResponse, error)
+	// PushGateway compiles a config directory, and replaces the last one whole.
+	PushGateway(ctx context.Context, in *PushGatewayRequest, opts ...grpc.CallOption) (*PushGatewayResponse, error)
+	ListAgents(ctx context.Context, in *ListAgentsRequest, opts ...grpc.CallOption) (*ListAgentsResponse, error)
+	GetAgent(ctx context.Context, in *GetAgentRequest, opts ...grpc.CallOption) (*GetAgentResponse, error)
+	// ClearAgent removes an agent's label.
+	ClearAgent(ctx context.Context, in *ClearAgentRequest, opts ...grpc.CallOption) (*ClearAgentResponse, error)
+	ListInterrupts(ctx context.Context, in *ListInterruptsRequest, opts ...grpc.CallOption) (*ListInterruptsResponse, error)
+	ApproveInterrupt(ctx context.Context, in *ApproveInterruptRequest, opts ...grpc.CallOption) (*ApproveInterruptResponse, error)
+	DenyInterrupt(ctx context.Context, in *DenyInterruptRequest, opts ...grpc.CallOption) (*DenyInterruptResponse, error)
+	// GetAuthorization returns the link of the sign-in that a call waits for.
+	GetAuthorization(ctx context.Context, in *GetAuthorizationRequest, opts ...grpc.CallOption) (*GetAuthorizationResponse, error)
+	AddOwnerServer(ctx context.Context, in *AddOwnerServerRequest, opts ...grpc.CallOption) (*AddOwnerServerResponse, error)
+	ListOwnerServers(ctx context.Context, in *ListOwnerServersRequest, opts ...grpc.CallOption) (*ListOwnerServersResponse, error)
+	RemoveOwnerServer(ctx context.Context, in *RemoveOwnerServerRequest, opts ...grpc.CallOption) (*RemoveOwnerServerResponse, error)
+	ListConnections(ctx context.Context, in *ListConnectionsRequest, opts ...grpc.CallOption) (*ListConnectionsResponse, error)
+	StartConnection(ctx context.Context, in *StartConnectionRequest, opts ...grpc.CallOption) (*StartConnectionResponse, error)
+	RemoveConnection(ctx context.Context, in *RemoveConnectionRequest, opts ...grpc.CallOption) (*RemoveConnectionResponse, error)
 	ListAudit(ctx context.Context, in *ListAuditRequest, opts ...grpc.CallOption) (*ListAuditResponse, error)
 	// Backup sends the store as it was at one moment. It has no HTTP route.
 	Backup(ctx context.Context, in *BackupRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[BackupResponse], error)
@@ -267,6 +298,146 @@ func (c *adminServiceClient) RotateVaultKey(ctx context.Context, in *RotateVault
 	return out, nil
 }
 
+func (c *adminServiceClient) PushGateway(ctx context.Context, in *PushGatewayRequest, opts ...grpc.CallOption) (*PushGatewayResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PushGatewayResponse)
+	err := c.cc.Invoke(ctx, AdminService_PushGateway_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) ListAgents(ctx context.Context, in *ListAgentsRequest, opts ...grpc.CallOption) (*ListAgentsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListAgentsResponse)
+	err := c.cc.Invoke(ctx, AdminService_ListAgents_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) GetAgent(ctx context.Context, in *GetAgentRequest, opts ...grpc.CallOption) (*GetAgentResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetAgentResponse)
+	err := c.cc.Invoke(ctx, AdminService_GetAgent_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) ClearAgent(ctx context.Context, in *ClearAgentRequest, opts ...grpc.CallOption) (*ClearAgentResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ClearAgentResponse)
+	err := c.cc.Invoke(ctx, AdminService_ClearAgent_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) ListInterrupts(ctx context.Context, in *ListInterruptsRequest, opts ...grpc.CallOption) (*ListInterruptsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListInterruptsResponse)
+	err := c.cc.Invoke(ctx, AdminService_ListInterrupts_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) ApproveInterrupt(ctx context.Context, in *ApproveInterruptRequest, opts ...grpc.CallOption) (*ApproveInterruptResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ApproveInterruptResponse)
+	err := c.cc.Invoke(ctx, AdminService_ApproveInterrupt_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) DenyInterrupt(ctx context.Context, in *DenyInterruptRequest, opts ...grpc.CallOption) (*DenyInterruptResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DenyInterruptResponse)
+	err := c.cc.Invoke(ctx, AdminService_DenyInterrupt_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) GetAuthorization(ctx context.Context, in *GetAuthorizationRequest, opts ...grpc.CallOption) (*GetAuthorizationResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetAuthorizationResponse)
+	err := c.cc.Invoke(ctx, AdminService_GetAuthorization_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) AddOwnerServer(ctx context.Context, in *AddOwnerServerRequest, opts ...grpc.CallOption) (*AddOwnerServerResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AddOwnerServerResponse)
+	err := c.cc.Invoke(ctx, AdminService_AddOwnerServer_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) ListOwnerServers(ctx context.Context, in *ListOwnerServersRequest, opts ...grpc.CallOption) (*ListOwnerServersResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListOwnerServersResponse)
+	err := c.cc.Invoke(ctx, AdminService_ListOwnerServers_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) RemoveOwnerServer(ctx context.Context, in *RemoveOwnerServerRequest, opts ...grpc.CallOption) (*RemoveOwnerServerResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RemoveOwnerServerResponse)
+	err := c.cc.Invoke(ctx, AdminService_RemoveOwnerServer_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) ListConnections(ctx context.Context, in *ListConnectionsRequest, opts ...grpc.CallOption) (*ListConnectionsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListConnectionsResponse)
+	err := c.cc.Invoke(ctx, AdminService_ListConnections_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) StartConnection(ctx context.Context, in *StartConnectionRequest, opts ...grpc.CallOption) (*StartConnectionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(StartConnectionResponse)
+	err := c.cc.Invoke(ctx, AdminService_StartConnection_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) RemoveConnection(ctx context.Context, in *RemoveConnectionRequest, opts ...grpc.CallOption) (*RemoveConnectionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RemoveConnectionResponse)
+	err := c.cc.Invoke(ctx, AdminService_RemoveConnection_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *adminServiceClient) ListAudit(ctx context.Context, in *ListAuditRequest, opts ...grpc.CallOption) (*ListAuditResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListAuditResponse)
@@ -301,9 +472,9 @@ type AdminService_BackupClient = grpc.ServerStreamingClient[BackupResponse]
 // for forward compatibility.
 //
 // AdminService changes and shows what a fleet serves. A call needs an admin's
-// token, except that an owner's token manages that owner's secrets. A change is
-// answered once it is on disk and the connected workers have answered or run out
-// of time.
+// token, except that an owner's token manages that owner's secrets, servers,
+// accounts, agents and approvals. A change is answered once it is on disk and the
+// connected workers have answered or run out of time.
 type AdminServiceServer interface {
 	// Push compiles sources and makes them a server's next revision.
 	Push(context.Context, *PushRequest) (*PushResponse, error)
@@ -329,6 +500,23 @@ type AdminServiceServer interface {
 	RemoveSecret(context.Context, *RemoveSecretRequest) (*RemoveSecretResponse, error)
 	// RotateVaultKey makes a new key, and encrypts everything again with it.
 	RotateVaultKey(context.Context, *RotateVaultKeyRequest) (*RotateVaultKeyResponse, error)
+	// PushGateway compiles a config directory, and replaces the last one whole.
+	PushGateway(context.Context, *PushGatewayRequest) (*PushGatewayResponse, error)
+	ListAgents(context.Context, *ListAgentsRequest) (*ListAgentsResponse, error)
+	GetAgent(context.Context, *GetAgentRequest) (*GetAgentResponse, error)
+	// ClearAgent removes an agent's label.
+	ClearAgent(context.Context, *ClearAgentRequest) (*ClearAgentResponse, error)
+	ListInterrupts(context.Context, *ListInterruptsRequest) (*ListInterruptsResponse, error)
+	ApproveInterrupt(context.Context, *ApproveInterruptRequest) (*ApproveInterruptResponse, error)
+	DenyInterrupt(context.Context, *DenyInterruptRequest) (*DenyInterruptResponse, error)
+	// GetAuthorization returns the link of the sign-in that a call waits for.
+	GetAuthorization(context.Context, *GetAuthorizationRequest) (*GetAuthorizationResponse, error)
+	AddOwnerServer(context.Context, *AddOwnerServerRequest) (*AddOwnerServerResponse, error)
+	ListOwnerServers(context.Context, *ListOwnerServersRequest) (*ListOwnerServersResponse, error)
+	RemoveOwnerServer(context.Context, *RemoveOwnerServerRequest) (*RemoveOwnerServerResponse, error)
+	ListConnections(context.Context, *ListConnectionsRequest) (*ListConnectionsResponse, error)
+	StartConnection(context.Context, *StartConnectionRequest) (*StartConnectionResponse, error)
+	RemoveConnection(context.Context, *RemoveConnectionRequest) (*RemoveConnectionResponse, error)
 	ListAudit(context.Context, *ListAuditRequest) (*ListAuditResponse, error)
 	// Backup sends the store as it was at one moment. It has no HTTP route.
 	Backup(*BackupRequest, grpc.ServerStreamingServer[BackupResponse]) error
@@ -395,6 +583,48 @@ func (UnimplementedAdminServiceServer) RemoveSecret(context.Context, *RemoveSecr
 }
 func (UnimplementedAdminServiceServer) RotateVaultKey(context.Context, *RotateVaultKeyRequest) (*RotateVaultKeyResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RotateVaultKey not implemented")
+}
+func (UnimplementedAdminServiceServer) PushGateway(context.Context, *PushGatewayRequest) (*PushGatewayResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method PushGateway not implemented")
+}
+func (UnimplementedAdminServiceServer) ListAgents(context.Context, *ListAgentsRequest) (*ListAgentsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListAgents not implemented")
+}
+func (UnimplementedAdminServiceServer) GetAgent(context.Context, *GetAgentRequest) (*GetAgentResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetAgent not implemented")
+}
+func (UnimplementedAdminServiceServer) ClearAgent(context.Context, *ClearAgentRequest) (*ClearAgentResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ClearAgent not implemented")
+}
+func (UnimplementedAdminServiceServer) ListInterrupts(context.Context, *ListInterruptsRequest) (*ListInterruptsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListInterrupts not implemented")
+}
+func (UnimplementedAdminServiceServer) ApproveInterrupt(context.Context, *ApproveInterruptRequest) (*ApproveInterruptResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ApproveInterrupt not implemented")
+}
+func (UnimplementedAdminServiceServer) DenyInterrupt(context.Context, *DenyInterruptRequest) (*DenyInterruptResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DenyInterrupt not implemented")
+}
+func (UnimplementedAdminServiceServer) GetAuthorization(context.Context, *GetAuthorizationRequest) (*GetAuthorizationResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetAuthorization not implemented")
+}
+func (UnimplementedAdminServiceServer) AddOwnerServer(context.Context, *AddOwnerServerRequest) (*AddOwnerServerResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AddOwnerServer not implemented")
+}
+func (UnimplementedAdminServiceServer) ListOwnerServers(context.Context, *ListOwnerServersRequest) (*ListOwnerServersResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListOwnerServers not implemented")
+}
+func (UnimplementedAdminServiceServer) RemoveOwnerServer(context.Context, *RemoveOwnerServerRequest) (*RemoveOwnerServerResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RemoveOwnerServer not implemented")
+}
+func (UnimplementedAdminServiceServer) ListConnections(context.Context, *ListConnectionsRequest) (*ListConnectionsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListConnections not implemented")
+}
+func (UnimplementedAdminServiceServer) StartConnection(context.Context, *StartConnectionRequest) (*StartConnectionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method StartConnection not implemented")
+}
+func (UnimplementedAdminServiceServer) RemoveConnection(context.Context, *RemoveConnectionRequest) (*RemoveConnectionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RemoveConnection not implemented")
 }
 func (UnimplementedAdminServiceServer) ListAudit(context.Context, *ListAuditRequest) (*ListAuditResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListAudit not implemented")
@@ -747,6 +977,258 @@ func _AdminService_RotateVaultKey_Handler(srv interface{}, ctx context.Context, 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AdminService_PushGateway_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PushGatewayRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).PushGateway(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_PushGateway_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).PushGateway(ctx, req.(*PushGatewayRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_ListAgents_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListAgentsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).ListAgents(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_ListAgents_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).ListAgents(ctx, req.(*ListAgentsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_GetAgent_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetAgentRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).GetAgent(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_GetAgent_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).GetAgent(ctx, req.(*GetAgentRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_ClearAgent_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ClearAgentRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).ClearAgent(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_ClearAgent_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).ClearAgent(ctx, req.(*ClearAgentRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_ListInterrupts_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListInterruptsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).ListInterrupts(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_ListInterrupts_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).ListInterrupts(ctx, req.(*ListInterruptsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_ApproveInterrupt_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ApproveInterruptRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).ApproveInterrupt(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_ApproveInterrupt_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).ApproveInterrupt(ctx, req.(*ApproveInterruptRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_DenyInterrupt_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DenyInterruptRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).DenyInterrupt(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_DenyInterrupt_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).DenyInterrupt(ctx, req.(*DenyInterruptRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_GetAuthorization_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetAuthorizationRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).GetAuthorization(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_GetAuthorization_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).GetAuthorization(ctx, req.(*GetAuthorizationRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_AddOwnerServer_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AddOwnerServerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).AddOwnerServer(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_AddOwnerServer_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).AddOwnerServer(ctx, req.(*AddOwnerServerRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_ListOwnerServers_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListOwnerServersRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).ListOwnerServers(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_ListOwnerServers_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).ListOwnerServers(ctx, req.(*ListOwnerServersRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_RemoveOwnerServer_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RemoveOwnerServerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).RemoveOwnerServer(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_RemoveOwnerServer_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).RemoveOwnerServer(ctx, req.(*RemoveOwnerServerRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_ListConnections_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListConnectionsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).ListConnections(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_ListConnections_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).ListConnections(ctx, req.(*ListConnectionsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_StartConnection_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(StartConnectionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).StartConnection(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_StartConnection_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).StartConnection(ctx, req.(*StartConnectionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_RemoveConnection_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RemoveConnectionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).RemoveConnection(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_RemoveConnection_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).RemoveConnection(ctx, req.(*RemoveConnectionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _AdminService_ListAudit_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListAuditRequest)
 	if err := dec(in); err != nil {
@@ -854,6 +1336,62 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RotateVaultKey",
 			Handler:    _AdminService_RotateVaultKey_Handler,
+		},
+		{
+			MethodName: "PushGateway",
+			Handler:    _AdminService_PushGateway_Handler,
+		},
+		{
+			MethodName: "ListAgents",
+			Handler:    _AdminService_ListAgents_Handler,
+		},
+		{
+			MethodName: "GetAgent",
+			Handler:    _AdminService_GetAgent_Handler,
+		},
+		{
+			MethodName: "ClearAgent",
+			Handler:    _AdminService_ClearAgent_Handler,
+		},
+		{
+			MethodName: "ListInterrupts",
+			Handler:    _AdminService_ListInterrupts_Handler,
+		},
+		{
+			MethodName: "ApproveInterrupt",
+			Handler:    _AdminService_ApproveInterrupt_Handler,
+		},
+		{
+			MethodName: "DenyInterrupt",
+			Handler:    _AdminService_DenyInterrupt_Handler,
+		},
+		{
+			MethodName: "GetAuthorization",
+			Handler:    _AdminService_GetAuthorization_Handler,
+		},
+		{
+			MethodName: "AddOwnerServer",
+			Handler:    _AdminService_AddOwnerServer_Handler,
+		},
+		{
+			MethodName: "ListOwnerServers",
+			Handler:    _AdminService_ListOwnerServers_Handler,
+		},
+		{
+			MethodName: "RemoveOwnerServer",
+			Handler:    _AdminService_RemoveOwnerServer_Handler,
+		},
+		{
+			MethodName: "ListConnections",
+			Handler:    _AdminService_ListConnections_Handler,
+		},
+		{
+			MethodName: "StartConnection",
+			Handler:    _AdminService_StartConnection_Handler,
+		},
+		{
+			MethodName: "RemoveConnection",
+			Handler:    _AdminService_RemoveConnection_Handler,
 		},
 		{
 			MethodName: "ListAudit",

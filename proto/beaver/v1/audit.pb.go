@@ -27,7 +27,7 @@ type CallDecision int32
 const (
 	CallDecision_CALL_DECISION_UNSPECIFIED CallDecision = 0
 	CallDecision_CALL_DECISION_OK          CallDecision = 1
-	// The caller was asked to confirm.
+	// The caller was asked to confirm, or the call was held.
 	CallDecision_CALL_DECISION_ASKED     CallDecision = 2
 	CallDecision_CALL_DECISION_CANCELLED CallDecision = 3
 	// Refusals.

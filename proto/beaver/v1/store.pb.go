@@ -30,6 +30,8 @@ type StoreCommand struct {
 	// These two are written with the command, unless it fails or changes nothing.
 	Audit  *AuditRecord   `protobuf:"bytes,1,opt,name=audit,proto3" json:"audit,omitempty"`
 	Sealed []*SealedValue `protobuf:"bytes,2,rep,name=sealed,proto3" json:"sealed,omitempty"`
+	// Fail unless this secret is stored just as described.
+	IfSecret *Secret `protobuf:"bytes,20,opt,name=if_secret,json=ifSecret,proto3" json:"if_secret,omitempty"`
 	// With none, the command writes only the above.
 	//
 	// Types that are valid to be assigned to Kind:
@@ -43,6 +45,14 @@ type StoreCommand struct {
 	//	*StoreCommand_PutSecret
 	//	*StoreCommand_RemoveSecret
 	//	*StoreCommand_Spend
+	//	*StoreCommand_PutGateway
+	//	*StoreCommand_AddOwnerServer
+	//	*StoreCommand_RemoveOwnerServer
+	//	*StoreCommand_Admit
+	//	*StoreCommand_Refund
+	//	*StoreCommand_Decide
+	//	*StoreCommand_ClearLabel
+	//	*StoreCommand_ExpireHolds
 	Kind          isStoreCommand_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -88,6 +98,13 @@ func (x *StoreCommand) GetAudit() *AuditRecord {
 func (x *StoreCommand) GetSealed() []*SealedValue {
 	if x != nil {
 		return x.Sealed
+	}
+	return nil
+}
+
+func (x *StoreCommand) GetIfSecret() *Secret {
+	if x != nil {
+		return x.IfSecret
 	}
 	return nil
 }
@@ -180,6 +197,78 @@ func (x *StoreCommand) GetSpend() *SpendCommand {
 	return nil
 }
 
+func (x *StoreCommand) GetPutGateway() bool {
+	if x != nil {
+		if x, ok := x.Kind.(*StoreCommand_PutGateway); ok {
+			return x.PutGateway
+		}
+	}
+	return false
+}
+
+func (x *StoreCommand) GetAddOwnerServer() *StoredOwnerServer {
+	if x != nil {
+		if x, ok := x.Kind.(*StoreCommand_AddOwnerServer); ok {
+			return x.AddOwnerServer
+		}
+	}
+	return nil
+}
+
+func (x *StoreCommand) GetRemoveOwnerServer() *StoredOwnerServer {
+	if x != nil {
+		if x, ok := x.Kind.(*StoreCommand_RemoveOwnerServer); ok {
+			return x.RemoveOwnerServer
+		}
+	}
+	return nil
+}
+
+func (x *StoreCommand) GetAdmit() *AdmitCommand {
+	if x != nil {
+		if x, ok := x.Kind.(*StoreCommand_Admit); ok {
+			return x.Admit
+		}
+	}
+	return nil
+}
+
+func (x *StoreCommand) GetRefund() *RefundCallRequest {
+	if x != nil {
+		if x, ok := x.Kind.(*StoreCommand_Refund); ok {
+			return x.Refund
+		}
+	}
+	return nil
+}
+
+func (x *StoreCommand) GetDecide() *DecideCommand {
+	if x != nil {
+		if x, ok := x.Kind.(*StoreCommand_Decide); ok {
+			return x.Decide
+		}
+	}
+	return nil
+}
+
+func (x *StoreCommand) GetClearLabel() *ClearLabelCommand {
+	if x != nil {
+		if x, ok := x.Kind.(*StoreCommand_ClearLabel); ok {
+			return x.ClearLabel
+		}
+	}
+	return nil
+}
+
+func (x *StoreCommand) GetExpireHolds() *timestamppb.Timestamp {
+	if x != nil {
+		if x, ok := x.Kind.(*StoreCommand_ExpireHolds); ok {
+			return x.ExpireHolds
+		}
+	}
+	return nil
+}
+
 type isStoreCommand_Kind interface {
 	isStoreCommand_Kind()
 }
@@ -222,6 +311,40 @@ type StoreCommand_Spend struct {
 	Spend *SpendCommand `protobuf:"bytes,11,opt,name=spend,proto3,oneof"`
 }
 
+type StoreCommand_PutGateway struct {
+	// The gateway itself is sealed.
+	PutGateway bool `protobuf:"varint,12,opt,name=put_gateway,json=putGateway,proto3,oneof"`
+}
+
+type StoreCommand_AddOwnerServer struct {
+	AddOwnerServer *StoredOwnerServer `protobuf:"bytes,13,opt,name=add_owner_server,json=addOwnerServer,proto3,oneof"`
+}
+
+type StoreCommand_RemoveOwnerServer struct {
+	RemoveOwnerServer *StoredOwnerServer `protobuf:"bytes,14,opt,name=remove_owner_server,json=removeOwnerServer,proto3,oneof"`
+}
+
+type StoreCommand_Admit struct {
+	Admit *AdmitCommand `protobuf:"bytes,15,opt,name=admit,proto3,oneof"`
+}
+
+type StoreCommand_Refund struct {
+	Refund *RefundCallRequest `protobuf:"bytes,16,opt,name=refund,proto3,oneof"`
+}
+
+type StoreCommand_Decide struct {
+	Decide *DecideCommand `protobuf:"bytes,17,opt,name=decide,proto3,oneof"`
+}
+
+type StoreCommand_ClearLabel struct {
+	ClearLabel *ClearLabelCommand `protobuf:"bytes,18,opt,name=clear_label,json=clearLabel,proto3,oneof"`
+}
+
+type StoreCommand_ExpireHolds struct {
+	// Drops the held calls that have expired by then.
+	ExpireHolds *timestamppb.Timestamp `protobuf:"bytes,19,opt,name=expire_holds,json=expireHolds,proto3,oneof"`
+}
+
 func (*StoreCommand_AddRevision) isStoreCommand_Kind() {}
 
 func (*StoreCommand_EndRollout) isStoreCommand_Kind() {}
@@ -239,6 +362,22 @@ func (*StoreCommand_PutSecret) isStoreCommand_Kind() {}
 func (*StoreCommand_RemoveSecret) isStoreCommand_Kind() {}
 
 func (*StoreCommand_Spend) isStoreCommand_Kind() {}
+
+func (*StoreCommand_PutGateway) isStoreCommand_Kind() {}
+
+func (*StoreCommand_AddOwnerServer) isStoreCommand_Kind() {}
+
+func (*StoreCommand_RemoveOwnerServer) isStoreCommand_Kind() {}
+
+func (*StoreCommand_Admit) isStoreCommand_Kind() {}
+
+func (*StoreCommand_Refund) isStoreCommand_Kind() {}
+
+func (*StoreCommand_Decide) isStoreCommand_Kind() {}
+
+func (*StoreCommand_ClearLabel) isStoreCommand_Kind() {}
+
+func (*StoreCommand_ExpireHolds) isStoreCommand_Kind() {}
 
 // SealedValue is all that may hold a credential: a file, a policy, a secret or a key.
 type SealedValue struct {
@@ -788,6 +927,7 @@ type StoredToken struct {
 	//
 	//	*StoredToken_Servers
 	//	*StoredToken_Owner
+	//	*StoredToken_Agent
 	Subject       isStoredToken_Subject `protobuf_oneof:"subject"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -883,6 +1023,15 @@ func (x *StoredToken) GetOwner() string {
 	return ""
 }
 
+func (x *StoredToken) GetAgent() string {
+	if x != nil {
+		if x, ok := x.Subject.(*StoredToken_Agent); ok {
+			return x.Agent
+		}
+	}
+	return ""
+}
+
 type isStoredToken_Subject interface {
 	isStoredToken_Subject()
 }
@@ -896,9 +1045,15 @@ type StoredToken_Owner struct {
 	Owner string `protobuf:"bytes,7,opt,name=owner,proto3,oneof"`
 }
 
+type StoredToken_Agent struct {
+	Agent string `protobuf:"bytes,8,opt,name=agent,proto3,oneof"`
+}
+
 func (*StoredToken_Servers) isStoredToken_Subject() {}
 
 func (*StoredToken_Owner) isStoredToken_Subject() {}
+
+func (*StoredToken_Agent) isStoredToken_Subject() {}
 
 type ServerNames struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -948,10 +1103,11 @@ var File_beaver_v1_store_proto protoreflect.FileDescriptor
 
 const file_beaver_v1_store_proto_rawDesc = "" +
 	"\n" +
-	"\x15beaver/v1/store.proto\x12\tbeaver.v1\x1a\x15beaver/v1/audit.proto\x1a\x19beaver/v1/revisions.proto\x1a\x15beaver/v1/vault.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe2\x04\n" +
+	"\x15beaver/v1/store.proto\x12\tbeaver.v1\x1a\x15beaver/v1/audit.proto\x1a\x19beaver/v1/oversight.proto\x1a\x19beaver/v1/revisions.proto\x1a\x15beaver/v1/vault.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xee\b\n" +
 	"\fStoreCommand\x12,\n" +
 	"\x05audit\x18\x01 \x01(\v2\x16.beaver.v1.AuditRecordR\x05audit\x12.\n" +
-	"\x06sealed\x18\x02 \x03(\v2\x16.beaver.v1.SealedValueR\x06sealed\x12B\n" +
+	"\x06sealed\x18\x02 \x03(\v2\x16.beaver.v1.SealedValueR\x06sealed\x12.\n" +
+	"\tif_secret\x18\x14 \x01(\v2\x11.beaver.v1.SecretR\bifSecret\x12B\n" +
 	"\fadd_revision\x18\x03 \x01(\v2\x1d.beaver.v1.AddRevisionCommandH\x00R\vaddRevision\x12?\n" +
 	"\vend_rollout\x18\x04 \x01(\v2\x1c.beaver.v1.EndRolloutCommandH\x00R\n" +
 	"endRollout\x12E\n" +
@@ -963,7 +1119,17 @@ const file_beaver_v1_store_proto_rawDesc = "" +
 	"put_secret\x18\t \x01(\v2\x11.beaver.v1.SecretH\x00R\tputSecret\x128\n" +
 	"\rremove_secret\x18\n" +
 	" \x01(\v2\x11.beaver.v1.SecretH\x00R\fremoveSecret\x12/\n" +
-	"\x05spend\x18\v \x01(\v2\x17.beaver.v1.SpendCommandH\x00R\x05spendB\x06\n" +
+	"\x05spend\x18\v \x01(\v2\x17.beaver.v1.SpendCommandH\x00R\x05spend\x12!\n" +
+	"\vput_gateway\x18\f \x01(\bH\x00R\n" +
+	"putGateway\x12H\n" +
+	"\x10add_owner_server\x18\r \x01(\v2\x1c.beaver.v1.StoredOwnerServerH\x00R\x0eaddOwnerServer\x12N\n" +
+	"\x13remove_owner_server\x18\x0e \x01(\v2\x1c.beaver.v1.StoredOwnerServerH\x00R\x11removeOwnerServer\x12/\n" +
+	"\x05admit\x18\x0f \x01(\v2\x17.beaver.v1.AdmitCommandH\x00R\x05admit\x126\n" +
+	"\x06refund\x18\x10 \x01(\v2\x1c.beaver.v1.RefundCallRequestH\x00R\x06refund\x122\n" +
+	"\x06decide\x18\x11 \x01(\v2\x18.beaver.v1.DecideCommandH\x00R\x06decide\x12?\n" +
+	"\vclear_label\x18\x12 \x01(\v2\x1c.beaver.v1.ClearLabelCommandH\x00R\n" +
+	"clearLabel\x12?\n" +
+	"\fexpire_holds\x18\x13 \x01(\v2\x1a.google.protobuf.TimestampH\x00R\vexpireHoldsB\x06\n" +
 	"\x04kind\"C\n" +
 	"\vSealedValue\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x1e\n" +
@@ -1008,7 +1174,7 @@ const file_beaver_v1_store_proto_rawDesc = "" +
 	"\n" +
 	"StoredFile\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
-	"\x05label\x18\x02 \x01(\tR\x05label\"\x95\x02\n" +
+	"\x05label\x18\x02 \x01(\tR\x05label\"\xad\x02\n" +
 	"\vStoredToken\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1f\n" +
@@ -1017,7 +1183,8 @@ const file_beaver_v1_store_proto_rawDesc = "" +
 	"\acreated\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\acreated\x124\n" +
 	"\aexpires\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\x122\n" +
 	"\aservers\x18\x06 \x01(\v2\x16.beaver.v1.ServerNamesH\x00R\aservers\x12\x16\n" +
-	"\x05owner\x18\a \x01(\tH\x00R\x05ownerB\t\n" +
+	"\x05owner\x18\a \x01(\tH\x00R\x05owner\x12\x16\n" +
+	"\x05agent\x18\b \x01(\tH\x00R\x05agentB\t\n" +
 	"\asubject\"#\n" +
 	"\vServerNames\x12\x14\n" +
 	"\x05names\x18\x01 \x03(\tR\x05namesB;Z9github.com/mcp-beaver/mcp-beaver/proto/beaver/v1;beaverv1b\x06proto3"
@@ -1049,37 +1216,50 @@ var file_beaver_v1_store_proto_goTypes = []any{
 	(*ServerNames)(nil),           // 10: beaver.v1.ServerNames
 	(*AuditRecord)(nil),           // 11: beaver.v1.AuditRecord
 	(*Secret)(nil),                // 12: beaver.v1.Secret
-	(RolloutState)(0),             // 13: beaver.v1.RolloutState
-	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
-	(*Revision)(nil),              // 15: beaver.v1.Revision
-	(*Rollout)(nil),               // 16: beaver.v1.Rollout
+	(*StoredOwnerServer)(nil),     // 13: beaver.v1.StoredOwnerServer
+	(*AdmitCommand)(nil),          // 14: beaver.v1.AdmitCommand
+	(*RefundCallRequest)(nil),     // 15: beaver.v1.RefundCallRequest
+	(*DecideCommand)(nil),         // 16: beaver.v1.DecideCommand
+	(*ClearLabelCommand)(nil),     // 17: beaver.v1.ClearLabelCommand
+	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
+	(RolloutState)(0),             // 19: beaver.v1.RolloutState
+	(*Revision)(nil),              // 20: beaver.v1.Revision
+	(*Rollout)(nil),               // 21: beaver.v1.Rollout
 }
 var file_beaver_v1_store_proto_depIdxs = []int32{
 	11, // 0: beaver.v1.StoreCommand.audit:type_name -> beaver.v1.AuditRecord
 	1,  // 1: beaver.v1.StoreCommand.sealed:type_name -> beaver.v1.SealedValue
-	2,  // 2: beaver.v1.StoreCommand.add_revision:type_name -> beaver.v1.AddRevisionCommand
-	3,  // 3: beaver.v1.StoreCommand.end_rollout:type_name -> beaver.v1.EndRolloutCommand
-	4,  // 4: beaver.v1.StoreCommand.keep_revision:type_name -> beaver.v1.KeepRevisionCommand
-	9,  // 5: beaver.v1.StoreCommand.add_token:type_name -> beaver.v1.StoredToken
-	12, // 6: beaver.v1.StoreCommand.put_secret:type_name -> beaver.v1.Secret
-	12, // 7: beaver.v1.StoreCommand.remove_secret:type_name -> beaver.v1.Secret
-	5,  // 8: beaver.v1.StoreCommand.spend:type_name -> beaver.v1.SpendCommand
-	7,  // 9: beaver.v1.AddRevisionCommand.revision:type_name -> beaver.v1.StoredRevision
-	13, // 10: beaver.v1.EndRolloutCommand.state:type_name -> beaver.v1.RolloutState
-	14, // 11: beaver.v1.SpendCommand.expires:type_name -> google.protobuf.Timestamp
-	14, // 12: beaver.v1.SpendCommand.now:type_name -> google.protobuf.Timestamp
-	15, // 13: beaver.v1.StoredServer.current:type_name -> beaver.v1.Revision
-	16, // 14: beaver.v1.StoredServer.rollout:type_name -> beaver.v1.Rollout
-	15, // 15: beaver.v1.StoredRevision.revision:type_name -> beaver.v1.Revision
-	8,  // 16: beaver.v1.StoredRevision.files:type_name -> beaver.v1.StoredFile
-	14, // 17: beaver.v1.StoredToken.created:type_name -> google.protobuf.Timestamp
-	14, // 18: beaver.v1.StoredToken.expires:type_name -> google.protobuf.Timestamp
-	10, // 19: beaver.v1.StoredToken.servers:type_name -> beaver.v1.ServerNames
-	20, // [20:20] is the sub-list for method output_type
-	20, // [20:20] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	12, // 2: beaver.v1.StoreCommand.if_secret:type_name -> beaver.v1.Secret
+	2,  // 3: beaver.v1.StoreCommand.add_revision:type_name -> beaver.v1.AddRevisionCommand
+	3,  // 4: beaver.v1.StoreCommand.end_rollout:type_name -> beaver.v1.EndRolloutCommand
+	4,  // 5: beaver.v1.StoreCommand.keep_revision:type_name -> beaver.v1.KeepRevisionCommand
+	9,  // 6: beaver.v1.StoreCommand.add_token:type_name -> beaver.v1.StoredToken
+	12, // 7: beaver.v1.StoreCommand.put_secret:type_name -> beaver.v1.Secret
+	12, // 8: beaver.v1.StoreCommand.remove_secret:type_name -> beaver.v1.Secret
+	5,  // 9: beaver.v1.StoreCommand.spend:type_name -> beaver.v1.SpendCommand
+	13, // 10: beaver.v1.StoreCommand.add_owner_server:type_name -> beaver.v1.StoredOwnerServer
+	13, // 11: beaver.v1.StoreCommand.remove_owner_server:type_name -> beaver.v1.StoredOwnerServer
+	14, // 12: beaver.v1.StoreCommand.admit:type_name -> beaver.v1.AdmitCommand
+	15, // 13: beaver.v1.StoreCommand.refund:type_name -> beaver.v1.RefundCallRequest
+	16, // 14: beaver.v1.StoreCommand.decide:type_name -> beaver.v1.DecideCommand
+	17, // 15: beaver.v1.StoreCommand.clear_label:type_name -> beaver.v1.ClearLabelCommand
+	18, // 16: beaver.v1.StoreCommand.expire_holds:type_name -> google.protobuf.Timestamp
+	7,  // 17: beaver.v1.AddRevisionCommand.revision:type_name -> beaver.v1.StoredRevision
+	19, // 18: beaver.v1.EndRolloutCommand.state:type_name -> beaver.v1.RolloutState
+	18, // 19: beaver.v1.SpendCommand.expires:type_name -> google.protobuf.Timestamp
+	18, // 20: beaver.v1.SpendCommand.now:type_name -> google.protobuf.Timestamp
+	20, // 21: beaver.v1.StoredServer.current:type_name -> beaver.v1.Revision
+	21, // 22: beaver.v1.StoredServer.rollout:type_name -> beaver.v1.Rollout
+	20, // 23: beaver.v1.StoredRevision.revision:type_name -> beaver.v1.Revision
+	8,  // 24: beaver.v1.StoredRevision.files:type_name -> beaver.v1.StoredFile
+	18, // 25: beaver.v1.StoredToken.created:type_name -> google.protobuf.Timestamp
+	18, // 26: beaver.v1.StoredToken.expires:type_name -> google.protobuf.Timestamp
+	10, // 27: beaver.v1.StoredToken.servers:type_name -> beaver.v1.ServerNames
+	28, // [28:28] is the sub-list for method output_type
+	28, // [28:28] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_beaver_v1_store_proto_init() }
@@ -1088,6 +1268,7 @@ func file_beaver_v1_store_proto_init() {
 		return
 	}
 	file_beaver_v1_audit_proto_init()
+	file_beaver_v1_oversight_proto_init()
 	file_beaver_v1_revisions_proto_init()
 	file_beaver_v1_vault_proto_init()
 	file_beaver_v1_store_proto_msgTypes[0].OneofWrappers = []any{
@@ -1100,11 +1281,20 @@ func file_beaver_v1_store_proto_init() {
 		(*StoreCommand_PutSecret)(nil),
 		(*StoreCommand_RemoveSecret)(nil),
 		(*StoreCommand_Spend)(nil),
+		(*StoreCommand_PutGateway)(nil),
+		(*StoreCommand_AddOwnerServer)(nil),
+		(*StoreCommand_RemoveOwnerServer)(nil),
+		(*StoreCommand_Admit)(nil),
+		(*StoreCommand_Refund)(nil),
+		(*StoreCommand_Decide)(nil),
+		(*StoreCommand_ClearLabel)(nil),
+		(*StoreCommand_ExpireHolds)(nil),
 	}
 	file_beaver_v1_store_proto_msgTypes[2].OneofWrappers = []any{}
 	file_beaver_v1_store_proto_msgTypes[9].OneofWrappers = []any{
 		(*StoredToken_Servers)(nil),
 		(*StoredToken_Owner)(nil),
+		(*StoredToken_Agent)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

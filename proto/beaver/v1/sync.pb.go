@@ -373,6 +373,11 @@ type SyncItem struct {
 	//	*SyncItem_Caller
 	//	*SyncItem_Secret
 	//	*SyncItem_SealKey
+	//	*SyncItem_Gateway
+	//	*SyncItem_GatewayValues
+	//	*SyncItem_Added
+	//	*SyncItem_Holding
+	//	*SyncItem_Standing
 	Body          isSyncItem_Body `protobuf_oneof:"body"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -474,6 +479,51 @@ func (x *SyncItem) GetSealKey() []byte {
 	return nil
 }
 
+func (x *SyncItem) GetGateway() *Gateway {
+	if x != nil {
+		if x, ok := x.Body.(*SyncItem_Gateway); ok {
+			return x.Gateway
+		}
+	}
+	return nil
+}
+
+func (x *SyncItem) GetGatewayValues() *GatewayValues {
+	if x != nil {
+		if x, ok := x.Body.(*SyncItem_GatewayValues); ok {
+			return x.GatewayValues
+		}
+	}
+	return nil
+}
+
+func (x *SyncItem) GetAdded() *GatewayServer {
+	if x != nil {
+		if x, ok := x.Body.(*SyncItem_Added); ok {
+			return x.Added
+		}
+	}
+	return nil
+}
+
+func (x *SyncItem) GetHolding() *Secret {
+	if x != nil {
+		if x, ok := x.Body.(*SyncItem_Holding); ok {
+			return x.Holding
+		}
+	}
+	return nil
+}
+
+func (x *SyncItem) GetStanding() *Standing {
+	if x != nil {
+		if x, ok := x.Body.(*SyncItem_Standing); ok {
+			return x.Standing
+		}
+	}
+	return nil
+}
+
 type isSyncItem_Body interface {
 	isSyncItem_Body()
 }
@@ -501,6 +551,28 @@ type SyncItem_SealKey struct {
 	SealKey []byte `protobuf:"bytes,7,opt,name=seal_key,json=sealKey,proto3,oneof"`
 }
 
+type SyncItem_Gateway struct {
+	Gateway *Gateway `protobuf:"bytes,8,opt,name=gateway,proto3,oneof"`
+}
+
+type SyncItem_GatewayValues struct {
+	GatewayValues *GatewayValues `protobuf:"bytes,9,opt,name=gateway_values,json=gatewayValues,proto3,oneof"`
+}
+
+type SyncItem_Added struct {
+	// A server that an owner has added.
+	Added *GatewayServer `protobuf:"bytes,10,opt,name=added,proto3,oneof"`
+}
+
+type SyncItem_Holding struct {
+	// A secret that an org or a user has, without its value.
+	Holding *Secret `protobuf:"bytes,11,opt,name=holding,proto3,oneof"`
+}
+
+type SyncItem_Standing struct {
+	Standing *Standing `protobuf:"bytes,12,opt,name=standing,proto3,oneof"`
+}
+
 func (*SyncItem_Server) isSyncItem_Body() {}
 
 func (*SyncItem_Fallback) isSyncItem_Body() {}
@@ -510,6 +582,16 @@ func (*SyncItem_Caller) isSyncItem_Body() {}
 func (*SyncItem_Secret) isSyncItem_Body() {}
 
 func (*SyncItem_SealKey) isSyncItem_Body() {}
+
+func (*SyncItem_Gateway) isSyncItem_Body() {}
+
+func (*SyncItem_GatewayValues) isSyncItem_Body() {}
+
+func (*SyncItem_Added) isSyncItem_Body() {}
+
+func (*SyncItem_Holding) isSyncItem_Body() {}
+
+func (*SyncItem_Standing) isSyncItem_Body() {}
 
 type SyncServer struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -605,6 +687,7 @@ type SyncCaller struct {
 	SecretHash    []byte                 `protobuf:"bytes,2,opt,name=secret_hash,json=secretHash,proto3" json:"secret_hash,omitempty"`
 	Expires       *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=expires,proto3" json:"expires,omitempty"`
 	Servers       []string               `protobuf:"bytes,4,rep,name=servers,proto3" json:"servers,omitempty"`
+	Agent         string                 `protobuf:"bytes,5,opt,name=agent,proto3" json:"agent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -665,6 +748,13 @@ func (x *SyncCaller) GetServers() []string {
 		return x.Servers
 	}
 	return nil
+}
+
+func (x *SyncCaller) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
 }
 
 // SyncSecret is one of the deployment's secrets that a policy reads on workers.
@@ -1007,7 +1097,7 @@ var File_beaver_v1_sync_proto protoreflect.FileDescriptor
 
 const file_beaver_v1_sync_proto_rawDesc = "" +
 	"\n" +
-	"\x14beaver/v1/sync.proto\x12\tbeaver.v1\x1a\x15beaver/v1/audit.proto\x1a\x19beaver/v1/revisions.proto\x1a\x15beaver/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"t\n" +
+	"\x14beaver/v1/sync.proto\x12\tbeaver.v1\x1a\x15beaver/v1/audit.proto\x1a\x17beaver/v1/gateway.proto\x1a\x19beaver/v1/oversight.proto\x1a\x19beaver/v1/revisions.proto\x1a\x15beaver/v1/value.proto\x1a\x15beaver/v1/vault.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"t\n" +
 	"\vSyncRequest\x12,\n" +
 	"\x05hello\x18\x01 \x01(\v2\x14.beaver.v1.SyncHelloH\x00R\x05hello\x12/\n" +
 	"\x06answer\x18\x02 \x01(\v2\x15.beaver.v1.SyncAnswerH\x00R\x06answerB\x06\n" +
@@ -1032,7 +1122,7 @@ const file_beaver_v1_sync_proto_rawDesc = "" +
 	"\x05nonce\x18\x01 \x01(\x04R\x05nonce\x12)\n" +
 	"\x05items\x18\x02 \x03(\v2\x13.beaver.v1.SyncItemR\x05items\x12!\n" +
 	"\fremoved_keys\x18\x03 \x03(\tR\vremovedKeys\x12\x12\n" +
-	"\x04more\x18\x04 \x01(\bR\x04more\"\x9d\x02\n" +
+	"\x04more\x18\x04 \x01(\bR\x04more\"\xa4\x04\n" +
 	"\bSyncItem\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x12\n" +
 	"\x04hash\x18\x02 \x01(\tR\x04hash\x12/\n" +
@@ -1040,7 +1130,13 @@ const file_beaver_v1_sync_proto_rawDesc = "" +
 	"\bfallback\x18\x04 \x01(\v2\x15.beaver.v1.SyncServerH\x00R\bfallback\x12/\n" +
 	"\x06caller\x18\x05 \x01(\v2\x15.beaver.v1.SyncCallerH\x00R\x06caller\x12/\n" +
 	"\x06secret\x18\x06 \x01(\v2\x15.beaver.v1.SyncSecretH\x00R\x06secret\x12\x1b\n" +
-	"\bseal_key\x18\a \x01(\fH\x00R\asealKeyB\x06\n" +
+	"\bseal_key\x18\a \x01(\fH\x00R\asealKey\x12.\n" +
+	"\agateway\x18\b \x01(\v2\x12.beaver.v1.GatewayH\x00R\agateway\x12A\n" +
+	"\x0egateway_values\x18\t \x01(\v2\x18.beaver.v1.GatewayValuesH\x00R\rgatewayValues\x120\n" +
+	"\x05added\x18\n" +
+	" \x01(\v2\x18.beaver.v1.GatewayServerH\x00R\x05added\x12-\n" +
+	"\aholding\x18\v \x01(\v2\x11.beaver.v1.SecretH\x00R\aholding\x121\n" +
+	"\bstanding\x18\f \x01(\v2\x13.beaver.v1.StandingH\x00R\bstandingB\x06\n" +
 	"\x04body\"\xac\x01\n" +
 	"\n" +
 	"SyncServer\x12\x12\n" +
@@ -1049,14 +1145,15 @@ const file_beaver_v1_sync_proto_rawDesc = "" +
 	"\brevision\x18\x03 \x01(\rR\brevision\x12\x12\n" +
 	"\x04spec\x18\x04 \x01(\tR\x04spec\x122\n" +
 	"\tadmission\x18\x05 \x01(\v2\x14.beaver.v1.AdmissionR\tadmission\x12\x16\n" +
-	"\x06policy\x18\x06 \x01(\fR\x06policy\"\x8d\x01\n" +
+	"\x06policy\x18\x06 \x01(\fR\x06policy\"\xa3\x01\n" +
 	"\n" +
 	"SyncCaller\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1f\n" +
 	"\vsecret_hash\x18\x02 \x01(\fR\n" +
 	"secretHash\x124\n" +
 	"\aexpires\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\x12\x18\n" +
-	"\aservers\x18\x04 \x03(\tR\aservers\"6\n" +
+	"\aservers\x18\x04 \x03(\tR\aservers\x12\x14\n" +
+	"\x05agent\x18\x05 \x01(\tR\x05agent\"6\n" +
 	"\n" +
 	"SyncSecret\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
@@ -1077,11 +1174,17 @@ const file_beaver_v1_sync_proto_rawDesc = "" +
 	"\x05batch\x18\x01 \x01(\v2\x14.beaver.v1.CallBatchR\x05batch\"\x15\n" +
 	"\x13ReportCallsResponse2J\n" +
 	"\vSyncService\x12;\n" +
-	"\x04Sync\x12\x16.beaver.v1.SyncRequest\x1a\x17.beaver.v1.SyncResponse(\x010\x012\xe1\x01\n" +
+	"\x04Sync\x12\x16.beaver.v1.SyncRequest\x1a\x17.beaver.v1.SyncResponse(\x010\x012\xf0\x04\n" +
 	"\rBrokerService\x12:\n" +
 	"\x05Spend\x12\x17.beaver.v1.SpendRequest\x1a\x18.beaver.v1.SpendResponse\x12F\n" +
 	"\tMintToken\x12\x1b.beaver.v1.MintTokenRequest\x1a\x1c.beaver.v1.MintTokenResponse\x12L\n" +
-	"\vReportCalls\x12\x1d.beaver.v1.ReportCallsRequest\x1a\x1e.beaver.v1.ReportCallsResponseB;Z9github.com/mcp-beaver/mcp-beaver/proto/beaver/v1;beaverv1b\x06proto3"
+	"\vReportCalls\x12\x1d.beaver.v1.ReportCallsRequest\x1a\x1e.beaver.v1.ReportCallsResponse\x12F\n" +
+	"\tAdmitCall\x12\x1b.beaver.v1.AdmitCallRequest\x1a\x1c.beaver.v1.AdmitCallResponse\x12I\n" +
+	"\n" +
+	"RefundCall\x12\x1c.beaver.v1.RefundCallRequest\x1a\x1d.beaver.v1.RefundCallResponse\x12R\n" +
+	"\rAwaitDecision\x12\x1f.beaver.v1.AwaitDecisionRequest\x1a .beaver.v1.AwaitDecisionResponse\x12L\n" +
+	"\vReadAccount\x12\x1d.beaver.v1.ReadAccountRequest\x1a\x1e.beaver.v1.ReadAccountResponse\x12X\n" +
+	"\x0fReportUpstreams\x12!.beaver.v1.ReportUpstreamsRequest\x1a\".beaver.v1.ReportUpstreamsResponseB;Z9github.com/mcp-beaver/mcp-beaver/proto/beaver/v1;beaverv1b\x06proto3"
 
 var (
 	file_beaver_v1_sync_proto_rawDescOnce sync.Once
@@ -1097,27 +1200,42 @@ func file_beaver_v1_sync_proto_rawDescGZIP() []byte {
 
 var file_beaver_v1_sync_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_beaver_v1_sync_proto_goTypes = []any{
-	(*SyncRequest)(nil),           // 0: beaver.v1.SyncRequest
-	(*SyncHello)(nil),             // 1: beaver.v1.SyncHello
-	(*SyncAnswer)(nil),            // 2: beaver.v1.SyncAnswer
-	(*SyncRefusal)(nil),           // 3: beaver.v1.SyncRefusal
-	(*SyncResponse)(nil),          // 4: beaver.v1.SyncResponse
-	(*SyncItem)(nil),              // 5: beaver.v1.SyncItem
-	(*SyncServer)(nil),            // 6: beaver.v1.SyncServer
-	(*SyncCaller)(nil),            // 7: beaver.v1.SyncCaller
-	(*SyncSecret)(nil),            // 8: beaver.v1.SyncSecret
-	(*SpendRequest)(nil),          // 9: beaver.v1.SpendRequest
-	(*SpendResponse)(nil),         // 10: beaver.v1.SpendResponse
-	(*MintTokenRequest)(nil),      // 11: beaver.v1.MintTokenRequest
-	(*MintTokenResponse)(nil),     // 12: beaver.v1.MintTokenResponse
-	(*ReportCallsRequest)(nil),    // 13: beaver.v1.ReportCallsRequest
-	(*ReportCallsResponse)(nil),   // 14: beaver.v1.ReportCallsResponse
-	nil,                           // 15: beaver.v1.SyncHello.HeldEntry
-	(*Admission)(nil),             // 16: beaver.v1.Admission
-	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
-	(*OAuthClient)(nil),           // 18: beaver.v1.OAuthClient
-	(*durationpb.Duration)(nil),   // 19: google.protobuf.Duration
-	(*CallBatch)(nil),             // 20: beaver.v1.CallBatch
+	(*SyncRequest)(nil),             // 0: beaver.v1.SyncRequest
+	(*SyncHello)(nil),               // 1: beaver.v1.SyncHello
+	(*SyncAnswer)(nil),              // 2: beaver.v1.SyncAnswer
+	(*SyncRefusal)(nil),             // 3: beaver.v1.SyncRefusal
+	(*SyncResponse)(nil),            // 4: beaver.v1.SyncResponse
+	(*SyncItem)(nil),                // 5: beaver.v1.SyncItem
+	(*SyncServer)(nil),              // 6: beaver.v1.SyncServer
+	(*SyncCaller)(nil),              // 7: beaver.v1.SyncCaller
+	(*SyncSecret)(nil),              // 8: beaver.v1.SyncSecret
+	(*SpendRequest)(nil),            // 9: beaver.v1.SpendRequest
+	(*SpendResponse)(nil),           // 10: beaver.v1.SpendResponse
+	(*MintTokenRequest)(nil),        // 11: beaver.v1.MintTokenRequest
+	(*MintTokenResponse)(nil),       // 12: beaver.v1.MintTokenResponse
+	(*ReportCallsRequest)(nil),      // 13: beaver.v1.ReportCallsRequest
+	(*ReportCallsResponse)(nil),     // 14: beaver.v1.ReportCallsResponse
+	nil,                             // 15: beaver.v1.SyncHello.HeldEntry
+	(*Gateway)(nil),                 // 16: beaver.v1.Gateway
+	(*GatewayValues)(nil),           // 17: beaver.v1.GatewayValues
+	(*GatewayServer)(nil),           // 18: beaver.v1.GatewayServer
+	(*Secret)(nil),                  // 19: beaver.v1.Secret
+	(*Standing)(nil),                // 20: beaver.v1.Standing
+	(*Admission)(nil),               // 21: beaver.v1.Admission
+	(*timestamppb.Timestamp)(nil),   // 22: google.protobuf.Timestamp
+	(*OAuthClient)(nil),             // 23: beaver.v1.OAuthClient
+	(*durationpb.Duration)(nil),     // 24: google.protobuf.Duration
+	(*CallBatch)(nil),               // 25: beaver.v1.CallBatch
+	(*AdmitCallRequest)(nil),        // 26: beaver.v1.AdmitCallRequest
+	(*RefundCallRequest)(nil),       // 27: beaver.v1.RefundCallRequest
+	(*AwaitDecisionRequest)(nil),    // 28: beaver.v1.AwaitDecisionRequest
+	(*ReadAccountRequest)(nil),      // 29: beaver.v1.ReadAccountRequest
+	(*ReportUpstreamsRequest)(nil),  // 30: beaver.v1.ReportUpstreamsRequest
+	(*AdmitCallResponse)(nil),       // 31: beaver.v1.AdmitCallResponse
+	(*RefundCallResponse)(nil),      // 32: beaver.v1.RefundCallResponse
+	(*AwaitDecisionResponse)(nil),   // 33: beaver.v1.AwaitDecisionResponse
+	(*ReadAccountResponse)(nil),     // 34: beaver.v1.ReadAccountResponse
+	(*ReportUpstreamsResponse)(nil), // 35: beaver.v1.ReportUpstreamsResponse
 }
 var file_beaver_v1_sync_proto_depIdxs = []int32{
 	1,  // 0: beaver.v1.SyncRequest.hello:type_name -> beaver.v1.SyncHello
@@ -1129,25 +1247,40 @@ var file_beaver_v1_sync_proto_depIdxs = []int32{
 	6,  // 6: beaver.v1.SyncItem.fallback:type_name -> beaver.v1.SyncServer
 	7,  // 7: beaver.v1.SyncItem.caller:type_name -> beaver.v1.SyncCaller
 	8,  // 8: beaver.v1.SyncItem.secret:type_name -> beaver.v1.SyncSecret
-	16, // 9: beaver.v1.SyncServer.admission:type_name -> beaver.v1.Admission
-	17, // 10: beaver.v1.SyncCaller.expires:type_name -> google.protobuf.Timestamp
-	17, // 11: beaver.v1.SpendRequest.expires:type_name -> google.protobuf.Timestamp
-	18, // 12: beaver.v1.MintTokenRequest.client:type_name -> beaver.v1.OAuthClient
-	19, // 13: beaver.v1.MintTokenResponse.expires_in:type_name -> google.protobuf.Duration
-	20, // 14: beaver.v1.ReportCallsRequest.batch:type_name -> beaver.v1.CallBatch
-	0,  // 15: beaver.v1.SyncService.Sync:input_type -> beaver.v1.SyncRequest
-	9,  // 16: beaver.v1.BrokerService.Spend:input_type -> beaver.v1.SpendRequest
-	11, // 17: beaver.v1.BrokerService.MintToken:input_type -> beaver.v1.MintTokenRequest
-	13, // 18: beaver.v1.BrokerService.ReportCalls:input_type -> beaver.v1.ReportCallsRequest
-	4,  // 19: beaver.v1.SyncService.Sync:output_type -> beaver.v1.SyncResponse
-	10, // 20: beaver.v1.BrokerService.Spend:output_type -> beaver.v1.SpendResponse
-	12, // 21: beaver.v1.BrokerService.MintToken:output_type -> beaver.v1.MintTokenResponse
-	14, // 22: beaver.v1.BrokerService.ReportCalls:output_type -> beaver.v1.ReportCallsResponse
-	19, // [19:23] is the sub-list for method output_type
-	15, // [15:19] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	16, // 9: beaver.v1.SyncItem.gateway:type_name -> beaver.v1.Gateway
+	17, // 10: beaver.v1.SyncItem.gateway_values:type_name -> beaver.v1.GatewayValues
+	18, // 11: beaver.v1.SyncItem.added:type_name -> beaver.v1.GatewayServer
+	19, // 12: beaver.v1.SyncItem.holding:type_name -> beaver.v1.Secret
+	20, // 13: beaver.v1.SyncItem.standing:type_name -> beaver.v1.Standing
+	21, // 14: beaver.v1.SyncServer.admission:type_name -> beaver.v1.Admission
+	22, // 15: beaver.v1.SyncCaller.expires:type_name -> google.protobuf.Timestamp
+	22, // 16: beaver.v1.SpendRequest.expires:type_name -> google.protobuf.Timestamp
+	23, // 17: beaver.v1.MintTokenRequest.client:type_name -> beaver.v1.OAuthClient
+	24, // 18: beaver.v1.MintTokenResponse.expires_in:type_name -> google.protobuf.Duration
+	25, // 19: beaver.v1.ReportCallsRequest.batch:type_name -> beaver.v1.CallBatch
+	0,  // 20: beaver.v1.SyncService.Sync:input_type -> beaver.v1.SyncRequest
+	9,  // 21: beaver.v1.BrokerService.Spend:input_type -> beaver.v1.SpendRequest
+	11, // 22: beaver.v1.BrokerService.MintToken:input_type -> beaver.v1.MintTokenRequest
+	13, // 23: beaver.v1.BrokerService.ReportCalls:input_type -> beaver.v1.ReportCallsRequest
+	26, // 24: beaver.v1.BrokerService.AdmitCall:input_type -> beaver.v1.AdmitCallRequest
+	27, // 25: beaver.v1.BrokerService.RefundCall:input_type -> beaver.v1.RefundCallRequest
+	28, // 26: beaver.v1.BrokerService.AwaitDecision:input_type -> beaver.v1.AwaitDecisionRequest
+	29, // 27: beaver.v1.BrokerService.ReadAccount:input_type -> beaver.v1.ReadAccountRequest
+	30, // 28: beaver.v1.BrokerService.ReportUpstreams:input_type -> beaver.v1.ReportUpstreamsRequest
+	4,  // 29: beaver.v1.SyncService.Sync:output_type -> beaver.v1.SyncResponse
+	10, // 30: beaver.v1.BrokerService.Spend:output_type -> beaver.v1.SpendResponse
+	12, // 31: beaver.v1.BrokerService.MintToken:output_type -> beaver.v1.MintTokenResponse
+	14, // 32: beaver.v1.BrokerService.ReportCalls:output_type -> beaver.v1.ReportCallsResponse
+	31, // 33: beaver.v1.BrokerService.AdmitCall:output_type -> beaver.v1.AdmitCallResponse
+	32, // 34: beaver.v1.BrokerService.RefundCall:output_type -> beaver.v1.RefundCallResponse
+	33, // 35: beaver.v1.BrokerService.AwaitDecision:output_type -> beaver.v1.AwaitDecisionResponse
+	34, // 36: beaver.v1.BrokerService.ReadAccount:output_type -> beaver.v1.ReadAccountResponse
+	35, // 37: beaver.v1.BrokerService.ReportUpstreams:output_type -> beaver.v1.ReportUpstreamsResponse
+	29, // [29:38] is the sub-list for method output_type
+	20, // [20:29] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_beaver_v1_sync_proto_init() }
@@ -1156,8 +1289,11 @@ func file_beaver_v1_sync_proto_init() {
 		return
 	}
 	file_beaver_v1_audit_proto_init()
+	file_beaver_v1_gateway_proto_init()
+	file_beaver_v1_oversight_proto_init()
 	file_beaver_v1_revisions_proto_init()
 	file_beaver_v1_value_proto_init()
+	file_beaver_v1_vault_proto_init()
 	file_beaver_v1_sync_proto_msgTypes[0].OneofWrappers = []any{
 		(*SyncRequest_Hello)(nil),
 		(*SyncRequest_Answer)(nil),
@@ -1168,6 +1304,11 @@ func file_beaver_v1_sync_proto_init() {
 		(*SyncItem_Caller)(nil),
 		(*SyncItem_Secret)(nil),
 		(*SyncItem_SealKey)(nil),
+		(*SyncItem_Gateway)(nil),
+		(*SyncItem_GatewayValues)(nil),
+		(*SyncItem_Added)(nil),
+		(*SyncItem_Holding)(nil),
+		(*SyncItem_Standing)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -127,9 +127,14 @@ var SyncService_ServiceDesc = grpc.ServiceDesc{
 }
 
 const (
-	BrokerService_Spend_FullMethodName       = "/beaver.v1.BrokerService/Spend"
-	BrokerService_MintToken_FullMethodName   = "/beaver.v1.BrokerService/MintToken"
-	BrokerService_ReportCalls_FullMethodName = "/beaver.v1.BrokerService/ReportCalls"
+	BrokerService_Spend_FullMethodName           = "/beaver.v1.BrokerService/Spend"
+	BrokerService_MintToken_FullMethodName       = "/beaver.v1.BrokerService/MintToken"
+	BrokerService_ReportCalls_FullMethodName     = "/beaver.v1.BrokerService/ReportCalls"
+	BrokerService_AdmitCall_FullMethodName       = "/beaver.v1.BrokerService/AdmitCall"
+	BrokerService_RefundCall_FullMethodName      = "/beaver.v1.BrokerService/RefundCall"
+	BrokerService_AwaitDecision_FullMethodName   = "/beaver.v1.BrokerService/AwaitDecision"
+	BrokerService_ReadAccount_FullMethodName     = "/beaver.v1.BrokerService/ReadAccount"
+	BrokerService_ReportUpstreams_FullMethodName = "/beaver.v1.BrokerService/ReportUpstreams"
 )
 
 // BrokerServiceClient is the client API for BrokerService service.
@@ -143,6 +148,14 @@ type BrokerServiceClient interface {
 	// MintToken returns an access token of one of a server's OAuth clients.
 	MintToken(ctx context.Context, in *MintTokenRequest, opts ...grpc.CallOption) (*MintTokenResponse, error)
 	ReportCalls(ctx context.Context, in *ReportCallsRequest, opts ...grpc.CallOption) (*ReportCallsResponse, error)
+	// AdmitCall decides a call that may need an approval, has a price, or labels its agent.
+	AdmitCall(ctx context.Context, in *AdmitCallRequest, opts ...grpc.CallOption) (*AdmitCallResponse, error)
+	RefundCall(ctx context.Context, in *RefundCallRequest, opts ...grpc.CallOption) (*RefundCallResponse, error)
+	// AwaitDecision returns once a held call is no longer pending.
+	AwaitDecision(ctx context.Context, in *AwaitDecisionRequest, opts ...grpc.CallOption) (*AwaitDecisionResponse, error)
+	// ReadAccount returns an owner's credential, refreshed if need be.
+	ReadAccount(ctx context.Context, in *ReadAccountRequest, opts ...grpc.CallOption) (*ReadAccountResponse, error)
+	ReportUpstreams(ctx context.Context, in *ReportUpstreamsRequest, opts ...grpc.CallOption) (*ReportUpstreamsResponse, error)
 }
 
 type brokerServiceClient struct {
@@ -183,6 +196,56 @@ func (c *brokerServiceClient) ReportCalls(ctx context.Context, in *ReportCallsRe
 	return out, nil
 }
 
+func (c *brokerServiceClient) AdmitCall(ctx context.Context, in *AdmitCallRequest, opts ...grpc.CallOption) (*AdmitCallResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AdmitCallResponse)
+	err := c.cc.Invoke(ctx, BrokerService_AdmitCall_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *brokerServiceClient) RefundCall(ctx context.Context, in *RefundCallRequest, opts ...grpc.CallOption) (*RefundCallResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RefundCallResponse)
+	err := c.cc.Invoke(ctx, BrokerService_RefundCall_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *brokerServiceClient) AwaitDecision(ctx context.Context, in *AwaitDecisionRequest, opts ...grpc.CallOption) (*AwaitDecisionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AwaitDecisionResponse)
+	err := c.cc.Invoke(ctx, BrokerService_AwaitDecision_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *brokerServiceClient) ReadAccount(ctx context.Context, in *ReadAccountRequest, opts ...grpc.CallOption) (*ReadAccountResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReadAccountResponse)
+	err := c.cc.Invoke(ctx, BrokerService_ReadAccount_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *brokerServiceClient) ReportUpstreams(ctx context.Context, in *ReportUpstreamsRequest, opts ...grpc.CallOption) (*ReportUpstreamsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReportUpstreamsResponse)
+	err := c.cc.Invoke(ctx, BrokerService_ReportUpstreams_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // BrokerServiceServer is the server API for BrokerService service.
 // All implementations must embed UnimplementedBrokerServiceServer
 // for forward compatibility.
@@ -194,6 +257,14 @@ type BrokerServiceServer interface {
 	// MintToken returns an access token of one of a server's OAuth clients.
 	MintToken(context.Context, *MintTokenRequest) (*MintTokenResponse, error)
 	ReportCalls(context.Context, *ReportCallsRequest) (*ReportCallsResponse, error)
+	// AdmitCall decides a call that may need an approval, has a price, or labels its agent.
+	AdmitCall(context.Context, *AdmitCallRequest) (*AdmitCallResponse, error)
+	RefundCall(context.Context, *RefundCallRequest) (*RefundCallResponse, error)
+	// AwaitDecision returns once a held call is no longer pending.
+	AwaitDecision(context.Context, *AwaitDecisionRequest) (*AwaitDecisionResponse, error)
+	// ReadAccount returns an owner's credential, refreshed if need be.
+	ReadAccount(context.Context, *ReadAccountRequest) (*ReadAccountResponse, error)
+	ReportUpstreams(context.Context, *ReportUpstreamsRequest) (*ReportUpstreamsResponse, error)
 	mustEmbedUnimplementedBrokerServiceServer()
 }
 
@@ -212,6 +283,21 @@ func (UnimplementedBrokerServiceServer) MintToken(context.Context, *MintTokenReq
 }
 func (UnimplementedBrokerServiceServer) ReportCalls(context.Context, *ReportCallsRequest) (*ReportCallsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ReportCalls not implemented")
+}
+func (UnimplementedBrokerServiceServer) AdmitCall(context.Context, *AdmitCallRequest) (*AdmitCallResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AdmitCall not implemented")
+}
+func (UnimplementedBrokerServiceServer) RefundCall(context.Context, *RefundCallRequest) (*RefundCallResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RefundCall not implemented")
+}
+func (UnimplementedBrokerServiceServer) AwaitDecision(context.Context, *AwaitDecisionRequest) (*AwaitDecisionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AwaitDecision not implemented")
+}
+func (UnimplementedBrokerServiceServer) ReadAccount(context.Context, *ReadAccountRequest) (*ReadAccountResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReadAccount not implemented")
+}
+func (UnimplementedBrokerServiceServer) ReportUpstreams(context.Context, *ReportUpstreamsRequest) (*ReportUpstreamsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReportUpstreams not implemented")
 }
 func (UnimplementedBrokerServiceServer) mustEmbedUnimplementedBrokerServiceServer() {}
 func (UnimplementedBrokerServiceServer) testEmbeddedByValue()                       {}
@@ -288,6 +374,96 @@ func _BrokerService_ReportCalls_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _BrokerService_AdmitCall_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AdmitCallRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BrokerServiceServer).AdmitCall(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: BrokerService_AdmitCall_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BrokerServiceServer).AdmitCall(ctx, req.(*AdmitCallRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _BrokerService_RefundCall_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RefundCallRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BrokerServiceServer).RefundCall(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: BrokerService_RefundCall_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BrokerServiceServer).RefundCall(ctx, req.(*RefundCallRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _BrokerService_AwaitDecision_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AwaitDecisionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BrokerServiceServer).AwaitDecision(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: BrokerService_AwaitDecision_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BrokerServiceServer).AwaitDecision(ctx, req.(*AwaitDecisionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _BrokerService_ReadAccount_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReadAccountRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BrokerServiceServer).ReadAccount(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: BrokerService_ReadAccount_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BrokerServiceServer).ReadAccount(ctx, req.(*ReadAccountRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _BrokerService_ReportUpstreams_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReportUpstreamsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BrokerServiceServer).ReportUpstreams(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: BrokerService_ReportUpstreams_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BrokerServiceServer).ReportUpstreams(ctx, req.(*ReportUpstreamsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // BrokerService_ServiceDesc is the grpc.ServiceDesc for BrokerService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -306,6 +482,26 @@ var BrokerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ReportCalls",
 			Handler:    _BrokerService_ReportCalls_Handler,
+		},
+		{
+			MethodName: "AdmitCall",
+			Handler:    _BrokerService_AdmitCall_Handler,
+		},
+		{
+			MethodName: "RefundCall",
+			Handler:    _BrokerService_RefundCall_Handler,
+		},
+		{
+			MethodName: "AwaitDecision",
+			Handler:    _BrokerService_AwaitDecision_Handler,
+		},
+		{
+			MethodName: "ReadAccount",
+			Handler:    _BrokerService_ReadAccount_Handler,
+		},
+		{
+			MethodName: "ReportUpstreams",
+			Handler:    _BrokerService_ReportUpstreams_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

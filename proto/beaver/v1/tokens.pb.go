@@ -103,7 +103,8 @@ type CreateTokenRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A label for people. It need not be unique.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// "server:NAME" or "server:NAME,NAME" opens those servers, on workers.
+	// "server:NAME" or "server:NAME,NAME" opens those servers, on workers, and
+	// "agent:ID" acts as that agent there.
 	// "user:admin", "org:ORG" and "user:ORG/@USER" act on the control plane.
 	Subject string `protobuf:"bytes,2,opt,name=subject,proto3" json:"subject,omitempty"`
 	// Seconds, from 60 to a year. Defaults to 30 days.

@@ -77,6 +77,7 @@ type Source struct {
 	//	*Source_Vault
 	//	*Source_Oauth2
 	//	*Source_Joined
+	//	*Source_Account
 	From          isSource_From `protobuf_oneof:"from"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -173,6 +174,15 @@ func (x *Source) GetJoined() *Joined {
 	return nil
 }
 
+func (x *Source) GetAccount() string {
+	if x != nil {
+		if x, ok := x.From.(*Source_Account); ok {
+			return x.Account
+		}
+	}
+	return ""
+}
+
 type isSource_From interface {
 	isSource_From()
 }
@@ -205,6 +215,11 @@ type Source_Joined struct {
 	Joined *Joined `protobuf:"bytes,6,opt,name=joined,proto3,oneof"`
 }
 
+type Source_Account struct {
+	// The name of a secret or connected account of the calling agent's owner.
+	Account string `protobuf:"bytes,7,opt,name=account,proto3,oneof"`
+}
+
 func (*Source_Literal) isSource_From() {}
 
 func (*Source_Env) isSource_From() {}
@@ -216,6 +231,8 @@ func (*Source_Vault) isSource_From() {}
 func (*Source_Oauth2) isSource_From() {}
 
 func (*Source_Joined) isSource_From() {}
+
+func (*Source_Account) isSource_From() {}
 
 // Joined is one string made of several values, all of which must be found.
 type Joined struct {
@@ -425,14 +442,15 @@ const file_beaver_v1_value_proto_rawDesc = "" +
 	"\n" +
 	"\x15beaver/v1/value.proto\x12\tbeaver.v1\"4\n" +
 	"\x05Value\x12+\n" +
-	"\asources\x18\x01 \x03(\v2\x11.beaver.v1.SourceR\asources\"\xb5\x01\n" +
+	"\asources\x18\x01 \x03(\v2\x11.beaver.v1.SourceR\asources\"\xd1\x01\n" +
 	"\x06Source\x12\x1a\n" +
 	"\aliteral\x18\x01 \x01(\tH\x00R\aliteral\x12\x12\n" +
 	"\x03env\x18\x02 \x01(\tH\x00R\x03env\x12\x14\n" +
 	"\x04file\x18\x03 \x01(\tH\x00R\x04file\x12\x16\n" +
 	"\x05vault\x18\x04 \x01(\tH\x00R\x05vault\x12\x18\n" +
 	"\x06oauth2\x18\x05 \x01(\tH\x00R\x06oauth2\x12+\n" +
-	"\x06joined\x18\x06 \x01(\v2\x11.beaver.v1.JoinedH\x00R\x06joinedB\x06\n" +
+	"\x06joined\x18\x06 \x01(\v2\x11.beaver.v1.JoinedH\x00R\x06joined\x12\x1a\n" +
+	"\aaccount\x18\a \x01(\tH\x00R\aaccountB\x06\n" +
 	"\x04from\"H\n" +
 	"\x06Joined\x12&\n" +
 	"\x05parts\x18\x01 \x03(\v2\x10.beaver.v1.ValueR\x05parts\x12\x16\n" +
@@ -494,6 +512,7 @@ func file_beaver_v1_value_proto_init() {
 		(*Source_Vault)(nil),
 		(*Source_Oauth2)(nil),
 		(*Source_Joined)(nil),
+		(*Source_Account)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

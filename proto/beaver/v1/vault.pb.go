@@ -28,7 +28,8 @@ type Secret struct {
 	// "deployment", "ORG" or "ORG/@USER".
 	Owner string `protobuf:"bytes,1,opt,name=owner,proto3" json:"owner,omitempty"`
 	Name  string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
-	// "secret", "header", "api_key", "client_secret" or "signing_secret".
+	// "secret", "header", "api_key", "client_secret" or "signing_secret";
+	// or "grant", for a connected account.
 	Purpose       string                 `protobuf:"bytes,3,opt,name=purpose,proto3" json:"purpose,omitempty"`
 	Updated       *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=updated,proto3" json:"updated,omitempty"`
 	unknownFields protoimpl.UnknownFields

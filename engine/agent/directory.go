@@ -1,0 +1,151 @@
+package agent
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/owner"
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
+)
+
+// DefaultOrg is the deployment's own, unless its config names another.
+const DefaultOrg = "default"
+
+// Config is a gateway with its parts found by name. It never changes.
+type Config struct {
+	*beaverv1.Gateway
+
+	agents    map[string]*beaverv1.Agent
+	orgs      map[string]*beaverv1.Org
+	policies  map[string]*beaverv1.Rules
+	providers map[string]*beaverv1.Provider
+	declared  map[string]*beaverv1.GatewayServer // by the name of the pushed server
+}
+
+// NewConfig indexes a gateway, which is nil until one has been pushed.
+func NewConfig(gateway *beaverv1.Gateway) *Config {
+	return &Config{
+		Gateway:   gateway,
+		agents:    index(gateway.GetAgents(), (*beaverv1.Agent).GetId),
+		orgs:      index(gateway.GetOrgs(), (*beaverv1.Org).GetName),
+		policies:  index(gateway.GetPolicies(), (*beaverv1.Rules).GetName),
+		providers: index(gateway.GetProviders(), (*beaverv1.Provider).GetName),
+		declared:  index(gateway.GetServers(), (*beaverv1.GatewayServer).GetPushed),
+	}
+}
+
+func index[T any](all []T, name func(T) string) map[string]T {
+	byName := make(map[string]T, len(all))
+	for _, one := range all {
+		byName[name(one)] = one
+	}
+	return byName
+}
+
+// OwnOrg returns the deployment's org.
+func (c *Config) OwnOrg() string { return cmp.Or(c.GetOrg(), DefaultOrg) }
+
+// Declares reports whether the owner's org exists. Any does until a gateway is pushed.
+func (c *Config) Declares(of owner.ID) bool {
+	return c.Gateway == nil || of == owner.Deployment || c.orgs[OrgOf(of)] != nil
+}
+
+// Agent returns nil if there is no such agent.
+func (c *Config) Agent(id string) *beaverv1.Agent { return c.agents[id] }
+
+// Provider returns nil if there is no such provider.
+func (c *Config) Provider(name string) *beaverv1.Provider { return c.providers[name] }
+
+// CheckAdded says whether this config lets an added server be used. It may have
+// changed since the server was added.
+func (c *Config) CheckAdded(server *beaverv1.GatewayServer) error {
+	account := server.GetAccount()
+	switch {
+	case !IsAdded(server):
+	case !c.GetAllowPrivateUrls() && !strings.HasPrefix(strings.ToLower(server.GetUrl()), "https://"):
+		return errors.New("its URL is not https")
+	case account == "" || server.GetOwnersSecret() || account == OwnAccount(server):
+	case !SameOrigin(server.GetUrl(), c.Provider(account).GetResource()):
+		return errors.New("its URL is not at the `resource` of the provider " + account + ", whose tokens go nowhere else")
+	}
+	return nil
+}
+
+// OwnAccount names the sign-in that an added server has to itself. No secret can have that name.
+func OwnAccount(server *beaverv1.GatewayServer) string { return "server:" + server.GetId() }
+
+// Directory is every server that some agent could list. It never changes.
+type Directory struct {
+	*Config
+	// Added has each owner's servers, sorted by name.
+	Added map[owner.ID][]*beaverv1.GatewayServer
+	// Pushed is sorted by name.
+	Pushed []*beaverv1.GatewayServer
+}
+
+// AddedFor returns the servers that an owner has added, and then those of their org.
+func (d *Directory) AddedFor(of owner.ID) []*beaverv1.GatewayServer {
+	if !of.IsUser() {
+		return d.Added[of]
+	}
+	return slices.Concat(d.Added[of], d.Added[owner.ID(OrgOf(of))])
+}
+
+// Reach returns the servers that an owner's agents can list, nearest first. A
+// nearer one hides any other of its name.
+func (d *Directory) Reach(of owner.ID) []*beaverv1.GatewayServer {
+	org, all := OrgOf(of), slices.Clone(d.AddedFor(of))
+	for _, server := range d.GetServers() {
+		if of == owner.Deployment || MatchAny(server.GetOrgs(), org) {
+			all = append(all, server)
+		}
+	}
+	for _, server := range d.Pushed {
+		if (of == owner.Deployment || org == d.OwnOrg()) && d.declared[server.GetName()] == nil && CheckServerName(server.GetName()) == nil {
+			all = append(all, server)
+		}
+	}
+	return firstOfEach(all, (*beaverv1.GatewayServer).GetName)
+}
+
+func firstOfEach(servers []*beaverv1.GatewayServer, key func(*beaverv1.GatewayServer) string) []*beaverv1.GatewayServer {
+	seen := make(map[string]bool, len(servers))
+	return slices.DeleteFunc(servers, func(server *beaverv1.GatewayServer) bool {
+		hidden := seen[key(server)]
+		seen[key(server)] = true
+		return hidden
+	})
+}
+
+// Listed is a server that an agent lists, with the patterns of the tools that it is granted.
+type Listed struct {
+	Server   *beaverv1.GatewayServer
+	Patterns []string
+}
+
+// Listing returns an agent's servers, nearest first. No two have one prefix.
+func (d *Directory) Listing(agent *beaverv1.Agent) (listing []Listed) {
+	for _, server := range firstOfEach(d.Reach(OwnerOf(agent.GetId())), (*beaverv1.GatewayServer).GetPrefix) {
+		var patterns []string
+		for _, entry := range agent.GetTools() {
+			if pattern, grants := Grants(entry, server); grants {
+				patterns = append(patterns, pattern)
+			}
+		}
+		if patterns != nil {
+			listing = append(listing, Listed{server, patterns})
+		}
+	}
+	return listing
+}
+
+// Grants returns the pattern of the server's tools that an entry of `tools` grants.
+func Grants(entry string, server *beaverv1.GatewayServer) (pattern string, grants bool) {
+	name, pattern, _ := strings.Cut(entry, "/")
+	if entry == "*" {
+		return entry, true
+	}
+	return pattern, name == server.GetName() || name == added && IsAdded(server)
+}

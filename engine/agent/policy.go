@@ -1,0 +1,98 @@
+package agent
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/call"
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
+)
+
+// Layer is one of the policies that bind an agent.
+type Layer struct {
+	*beaverv1.Rules
+	// Level is "*", "org" or "agent".
+	Level string
+	// Payer is the org or agent whose spend its budget bounds.
+	Payer string
+}
+
+// Policy is every layer that binds an agent, outermost first.
+type Policy []Layer
+
+// PolicyOf returns the layers of an agent.
+func (c *Config) PolicyOf(agent *beaverv1.Agent) (policy Policy) {
+	add := func(level, payer, name string, inline *beaverv1.Rules) {
+		if name != "" { // The compiler has checked the name. Were it wrong, nothing would run.
+			inline = cmp.Or(c.policies[name], &beaverv1.Rules{Name: name, Default: beaverv1.Effect_EFFECT_DENY})
+		}
+		if inline != nil {
+			policy = append(policy, Layer{inline, level, payer})
+		}
+	}
+	org := OrgOf(agent.GetId())
+	add("*", org, c.orgs["*"].GetPolicy(), nil)
+	add("org", org, c.orgs[org].GetPolicy(), nil)
+	add("agent", agent.GetId(), agent.GetPolicy(), agent.GetRules())
+	return policy
+}
+
+// Subject is a tool, as rules see it.
+type Subject struct {
+	// Names are "SERVER/TOOL", under the server's name and under its prefix.
+	Names []string
+	// Aliases name it through other servers at the same host. They can only restrict.
+	Aliases []string
+	Gated   bool
+}
+
+// Verdict is what a policy makes of a call. The zero value runs it.
+type Verdict struct {
+	// Deny and Ask are reasons.
+	Deny, Ask string
+	// AskIfOutside holds the call if the agent has the label.
+	AskIfOutside bool
+}
+
+// Judge lets any layer's refusal win, and then any layer's question.
+func (p Policy) Judge(tool *Subject, arguments call.Arguments) (v Verdict) {
+	named := false
+	for _, layer := range p {
+		if rule := tool.restrictedBy(layer.GetDeny(), arguments); rule != nil {
+			return Verdict{Deny: cmp.Or(rule.GetMessage(), "the policy denies "+rule.GetText())}
+		}
+		switch rule := tool.restrictedBy(layer.GetAsk(), arguments); {
+		case rule != nil:
+			v.Ask = cmp.Or(v.Ask, rule.GetMessage(), "The policy asks before "+rule.GetText()+".")
+		case tool.allowedBy(layer.GetAllowAfterOutside(), arguments):
+			named = true
+		case tool.allowedBy(layer.GetAllow(), arguments):
+			named, v.AskIfOutside = true, tool.Gated
+		case layer.GetDefault() == beaverv1.Effect_EFFECT_DENY:
+			return Verdict{Deny: "the policy denies whatever it does not allow"}
+		case layer.GetDefault() == beaverv1.Effect_EFFECT_ASK:
+			v.Ask = cmp.Or(v.Ask, "The policy asks before whatever it does not allow.")
+		}
+	}
+	if tool.Gated && !named {
+		v.Ask = cmp.Or(v.Ask, "The tool is gated, and no rule allows this call.")
+	}
+	return v
+}
+
+func (s *Subject) restrictedBy(rules []*beaverv1.Rule, arguments call.Arguments) *beaverv1.Rule {
+	for _, rule := range rules {
+		if (names(rule, s.Names) || names(rule, s.Aliases)) && holds(rule, arguments, true) {
+			return rule
+		}
+	}
+	return nil
+}
+
+func (s *Subject) allowedBy(rules []*beaverv1.Rule, arguments call.Arguments) bool {
+	return slices.ContainsFunc(rules, func(rule *beaverv1.Rule) bool { return names(rule, s.Names) && holds(rule, arguments, false) })
+}
+
+func names(rule *beaverv1.Rule, candidates []string) bool {
+	return slices.ContainsFunc(candidates, func(name string) bool { return Match(rule.GetPattern(), name) })
+}
