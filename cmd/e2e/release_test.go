@@ -112,7 +112,8 @@ func TestTheDemoRunsFromACloneAfterGoInstall(t *testing.T) {
 	clone, bin := t.TempDir(), t.TempDir()
 	run(t, exec.CommandContext(t.Context(), "git", "clone", "--quiet", "--depth", "1", "file://"+root, clone))
 	install := exec.CommandContext(t.Context(), "go", "install", "./cmd/...")
-	install.Dir, install.Env = clone, append(os.Environ(), "GOBIN="+bin)
+	// In another folder our own packages compile again, which is quicker unoptimised.
+	install.Dir, install.Env = clone, append(os.Environ(), "GOBIN="+bin, "GOFLAGS=-ldflags=-w '-gcflags=github.com/mcp-beaver/...=-N -l -dwarf=false'")
 	run(t, install)
 	if err := os.RemoveAll(clone); err != nil {
 		t.Fatal(err)
