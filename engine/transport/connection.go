@@ -9,6 +9,7 @@ import (
 	"math"
 	"net"
 	"net/http"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -124,6 +125,10 @@ func (c *connection) send(request *http.Request) error {
 			return err
 		}
 	}
+	// Under load, yielding gathers the calls' writes into runs, so that the receiver is
+	// woken once for many. Yielding again gives the answer time to be there at the first read.
+	runtime.Gosched()
 	_, err := c.socket.Write(c.out)
+	runtime.Gosched()
 	return err
 }

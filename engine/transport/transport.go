@@ -1,7 +1,7 @@
 // Package transport makes small requests in plain HTTP cheaper.
 //
 // net/http runs two goroutines beside every HTTP/1.1 connection. Handing a request
-// to one, and its response back from the other, is a sixth of what a small call
+// to one, and its response back from the other, is a fifth of what a small call
 // costs. So such a request is written and read on the caller's own goroutine.
 // Everything else (TLS, HTTP/2, proxies, uploads) goes through http.Transport.
 package transport

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -20,6 +21,9 @@ const writeTimeout = 30 * time.Second
 
 // trustedLength is how much memory a Content-Length can claim before the bytes arrive.
 const trustedLength = 64 << 10
+
+// bufferedReply is about the most that net/http holds back until a handler returns.
+const bufferedReply = 4 << 10
 
 var (
 	jsonType = []string{"application/json"}
@@ -69,6 +73,11 @@ func WriteJSON(w http.ResponseWriter, status int, body []byte) {
 	w.Header()["Content-Length"] = []string{strconv.Itoa(len(body))}
 	StartJSON(w, status)
 	_ = Write(w, body) // A client that has gone cannot be told.
+	if len(body) <= bufferedReply {
+		// It goes out as the handler returns. Under load, yielding first gathers those
+		// writes into runs, which cost much less than each between other work.
+		runtime.Gosched()
+	}
 }
 
 // StartJSON sends the headers of a reply that Write goes on with.
