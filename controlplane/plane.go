@@ -19,6 +19,7 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/admin"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/boltfile"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/calllog"
+	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/console"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/fleet"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/ledger"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/minter"
@@ -28,6 +29,7 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/engine/compile"
 	"github.com/mcp-beaver/mcp-beaver/engine/owner"
 	"github.com/mcp-beaver/mcp-beaver/engine/secret"
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
 // The defaults of a Config.
@@ -66,6 +68,7 @@ type Plane struct {
 	config    Config
 	admin     *admin.Service
 	inProcess *bufconn.Listener
+	console   *console.Console
 }
 
 // Open opens the data directory, and fills it on first use.
@@ -88,11 +91,13 @@ func Open(config Config) (*Plane, error) {
 	if err != nil {
 		return nil, errors.Join(adviseOnDamage(err, "it holds only the audit of calls, so move it away to start a new one"), records.Close())
 	}
-	return &Plane{
+	p := &Plane{
 		config:    config,
 		admin:     &admin.Service{Ledger: book, Accounts: accounts.New(book), Calls: calls, Compile: config.Compile},
 		inProcess: bufconn.Listen(256 << 10),
-	}, nil
+	}
+	p.console = console.New(beaverv1.NewAdminServiceClient(localConn{p.admin}), p.admin.Gate)
+	return p, nil
 }
 
 // Close releases the data directory. Call it after Serve has returned.

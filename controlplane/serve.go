@@ -60,7 +60,7 @@ func (p *Plane) Serve(ctx context.Context, grpcListener, httpListener net.Listen
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return p.serveGRPC(ctx, grpcListener, grpcTLS) })
 	group.Go(func() error { return p.serveGRPC(ctx, p.inProcess, nil) })
-	group.Go(func() error { return p.serveHTTP(ctx, httpListener, httpTLS, handler) })
+	group.Go(func() error { return p.serveHTTP(ctx, httpListener, httpTLS, p.withConsole(handler)) })
 	context.AfterFunc(ctx, p.admin.Hub.Close)
 	group.Go(func() error { p.prune(ctx); return nil })
 	return group.Wait()

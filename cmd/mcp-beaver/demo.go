@@ -40,7 +40,11 @@ This file is the whole policy. Add "payroll" to its restrict line, save, and try
 
   %[2]s
 
-Then see both revisions on the control plane:
+Then see both revisions, the calls and anything that waits for approval. This link signs you in once:
+
+  %[5]s
+
+The same from a terminal:
 
   beaverctl history tracker --control %[3]s --token-file %[4]s
 
@@ -93,7 +97,7 @@ func runDemo(ctx context.Context, options *upOptions, out io.Writer) (err error)
 	plane.config.Dir, plane.config.VaultKeys = filepath.Join(dir, "data"), ""
 	plane.grpc, plane.http = anyLoopbackPort, anyLoopbackPort
 	return options.run(ctx, []string{guardfile}, func(at upAddresses) {
-		fmt.Fprintf(out, demoTour, at.WorkerURL, guardfile, at.Control, filepath.Join(plane.config.Dir, datadir.AdminToken))
+		fmt.Fprintf(out, demoTour, at.WorkerURL, guardfile, at.Control, filepath.Join(plane.config.Dir, datadir.AdminToken), at.Console)
 	})
 }
 

@@ -57,6 +57,8 @@ type upAddresses struct {
 	WorkerURL string
 	// Control is the gRPC address.
 	Control string
+	// Console signs its first visitor in as the admin.
+	Console string
 }
 
 // run serves until ctx ends. It calls ready, if given, once the paths can be called.
@@ -102,6 +104,11 @@ func (o *upOptions) run(ctx context.Context, paths []string, ready func(upAddres
 func (o *upOptions) serve(ctx context.Context, plane openedPlane, config fleet.Config, listener net.Listener, files []*followedFile, ready func(upAddresses)) error {
 	log, local := config.Worker.Log, controlplane.IsLoopback(listener)
 	at := upAddresses{WorkerURL: "http://" + dialable(listener), Control: dialable(plane.grpc)}
+	link, err := plane.ConsoleLink()
+	if err != nil {
+		return err
+	}
+	at.Console = "http://" + dialable(plane.http) + link
 	admin, err := plane.Dial(control.WithTokenFile(filepath.Join(o.plane.config.Dir, datadir.AdminToken)))
 	if err != nil {
 		return err
