@@ -48,6 +48,6 @@ checkout, and installs what else it needs into .tools.`,
 	flags.DurationVar(&p.duration, "duration", 3*time.Second, "length of one run, after a short warm-up")
 	flags.IntVar(&p.repeats, "repeats", 3, "runs of each server at each size")
 	flags.IntVar(&p.connections, "connections", 32, "calls in flight at once")
-	cmd.AddCommand(fleetCommand(), overheadCommand(), shapingCommand())
+	cmd.AddCommand(fleetCommand(), gatewayCommand(), overheadCommand(), shapingCommand())
 	return cmd
 }

@@ -90,7 +90,12 @@ func (r *rig) measure(ctx context.Context, s scenario, reply size, connections i
 		}
 	}()
 
-	load, err := newGenerator(addr, connections, s.request, reply.thing(), r.payloads[reply])
+	return r.sample(ctx, addr, process.Pid(), s.request, reply, connections, duration)
+}
+
+// sample warms up a server that is running, and measures it.
+func (r *rig) sample(ctx context.Context, addr string, pid int, req request, reply size, connections int, duration time.Duration) (sample, error) {
+	load, err := newGenerator(addr, connections, req, reply.thing(), r.payloads[reply])
 	if err != nil {
 		return sample{}, err
 	}
@@ -98,7 +103,7 @@ func (r *rig) measure(ctx context.Context, s scenario, reply size, connections i
 	if _, err := load.run(ctx, warmUp); err != nil {
 		return sample{}, err
 	}
-	return takeSample(ctx, load, process.Pid(), duration)
+	return takeSample(ctx, load, pid, duration)
 }
 
 func (r *rig) start(ctx context.Context, dir string, s server, upstream string, pinned bool) (*component.Process, string, error) {

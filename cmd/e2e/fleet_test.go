@@ -37,6 +37,7 @@ type fleet struct {
 	grpcAddr, httpAddr string
 	control            *component.Process
 	workerEnv          []string
+	workerArgs         []string
 	workers            []worker
 	balancer           string
 }
@@ -86,7 +87,7 @@ func (f *fleet) startWorkerAt(t *testing.T, addr string) worker {
 	t.Helper()
 	cmd := component.Beaver.Command(t.Context(), "worker", "--public-url", "http://"+f.balancer,
 		"--control", f.grpcAddr, "--token-file", filepath.Join(f.data, "worker.token"), "--http", addr)
-	cmd.Env = append(cmd.Env, f.workerEnv...)
+	cmd.Args, cmd.Env = append(cmd.Args, f.workerArgs...), append(cmd.Env, f.workerEnv...)
 	return worker{start(t, "worker "+addr, cmd, component.Answers("http://"+addr+"/readyz")), addr}
 }
 

@@ -47,6 +47,9 @@ func KeyOf(server *beaverv1.GatewayServer) string { return cmp.Or(server.GetId()
 
 // Keeps reports whether a tool passes the server's `only` and `except`.
 func Keeps(server *beaverv1.GatewayServer, tool string) bool {
+	if tool == "mcp_beaver_info" && server.GetPushed() != "" { // It would name the tools that an agent is not granted.
+		return false
+	}
 	return (server.GetOnly() == nil || MatchAny(server.GetOnly().GetPatterns(), tool)) && !MatchAny(server.GetExcept(), tool)
 }
 

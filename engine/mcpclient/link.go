@@ -114,7 +114,7 @@ func fill(ctx context.Context, providers secret.Providers, template *beaverv1.Te
 				secrets.AddForErrors(line)
 			}
 		}
-		if f.text += value.Text; value.Source.GetOauth2() != "" {
+		if f.text += value.Text; value.Source.GetOauth2() != "" || value.Source.GetAccount() != "" {
 			f.minted = append(f.minted, value)
 		}
 	}

@@ -124,6 +124,7 @@ func TestOutsideContentHoldsAllowedWritesOnEveryWorker(t *testing.T) {
 
 	equal(t, r.api("", "DELETE", "/agents/desk/conversation", "").status, 409)
 	r.deny(r.held(), "")
+	r.token("agent:desk") // It returns once the workers have the label too.
 	r.stop()
 	ran(t, desk.call("web__read", "{}")) // A labelled agent reads on without the control plane.
 	r.resume(2)
