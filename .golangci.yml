@@ -73,6 +73,8 @@ linters:
               desc: a worker receives compiled policy
             - pkg: github.com/mcp-beaver/mcp-beaver/engine/manifest
               desc: a worker receives compiled policy
+            - pkg: github.com/mcp-beaver/mcp-beaver/engine/openapi
+              desc: a worker receives compiled policy
             - pkg: github.com/mcp-beaver/mcp-beaver/engine/kdl
               desc: a worker receives compiled policy
         embedding:

@@ -81,7 +81,7 @@ func (o *upOptions) run(ctx context.Context, paths []string, ready func(upAddres
 	if err != nil {
 		return err
 	}
-	defer listener.Close() //nolint:errcheck // Serving closes it first.
+	defer listener.Close()
 	plane, err := o.plane.open(log)
 	if err != nil {
 		return err

@@ -49,7 +49,7 @@ passes once it has its policies, and calls go on while the control plane is down
 			if err != nil {
 				return err
 			}
-			defer listener.Close() //nolint:errcheck // Serving closes it first.
+			defer listener.Close()
 			config.Control, config.Worker.DrainDelay = conn, drainDelay
 			// A restart must cut off no call that its own time limit would not.
 			config.Worker.DrainTimeout = cmp.Or(member.timeout, pipeline.DefaultCallTimeout) + time.Second

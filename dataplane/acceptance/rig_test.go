@@ -217,9 +217,9 @@ func (r *rig) succeeds(tool, arguments string, headers ...string) outcome {
 	return o
 }
 
-func (r *rig) fails(tool, arguments string, status int, words string, headers ...string) outcome {
+func (r *rig) fails(tool, arguments string, status int, words string) outcome {
 	r.t.Helper()
-	o := r.call(tool, arguments, headers...)
+	o := r.call(tool, arguments)
 	if o.status != status || !o.IsError || !strings.Contains(o.text(), words) {
 		r.t.Errorf("%s %s gave %d %s, want an error with %d and %q", tool, arguments, o.status, o.body, status, words)
 	}

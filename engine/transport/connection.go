@@ -116,7 +116,8 @@ func (c *connection) send(request *http.Request) error {
 	if request.Body != nil || request.Method != http.MethodGet && request.Method != http.MethodHead && request.Method != http.MethodDelete {
 		head = strconv.AppendInt(append(head, "\r\nContent-Length: "...), request.ContentLength, 10)
 	}
-	c.out = append(head, "\r\n\r\n"...)
+	head = append(head, "\r\n\r\n"...)
+	c.out = head
 	if request.Body != nil {
 		defer request.Body.Close()
 		start := len(c.out)

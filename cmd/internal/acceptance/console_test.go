@@ -30,7 +30,10 @@ func (r *rig) browser(token string) *browser {
 }
 
 func (b *browser) do(request *http.Request) reply {
-	response := must(b.Do(request))
+	response, err := b.Do(request)
+	if err != nil {
+		return reply{body: err.Error()}
+	}
 	defer response.Body.Close()
 	page := string(must(io.ReadAll(response.Body)))
 	if field := csrfField.FindStringSubmatch(page); field != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -104,10 +105,8 @@ func WriteError(w http.ResponseWriter, status int, message string) {
 
 // AllowMethod reports whether the request has one of the methods, and answers it if not.
 func AllowMethod(w http.ResponseWriter, r *http.Request, methods ...string) bool {
-	for _, method := range methods {
-		if r.Method == method {
-			return true
-		}
+	if slices.Contains(methods, r.Method) {
+		return true
 	}
 	w.Header().Set("Allow", strings.Join(methods, ", "))
 	WriteError(w, http.StatusMethodNotAllowed, "this route takes "+strings.Join(methods, " or "))
