@@ -121,16 +121,16 @@ func (p gatewayPlan) configure(ctx context.Context, d *deployment, things string
   own: {url: "%s/1", credential: key}
   program: {command: %q, args: [yaml, dev, %q], credential: key, credential_env: KEY}
 `, things, others.URL, beaver, program)
-	listed := "things/*"
+	listed := []string{"things/*"}
 	for i := range p.upstreams - 1 {
 		config = fmt.Appendf(config, "  s%d: {url: \"%s/%d\"}\n", i, others.URL, (p.tools-1+i)/(p.upstreams-1))
-		listed += fmt.Sprintf(", s%d/*", i)
+		listed = append(listed, fmt.Sprintf("s%d/*", i))
 	}
 	sources := &beaverv1.Sources{Entry: &beaverv1.File{Name: "config.yaml", Content: config}}
 	add := func(name, frontMatter string) {
 		sources.Attachments = append(sources.Attachments, &beaverv1.File{Name: "agents/" + name + ".md", Content: []byte("---\n" + frontMatter + "\n---\n")})
 	}
-	add("desk", "tools: ["+listed+"]\npolicy: {deny: ['*/purge_*'], ask: ['things/*(id = secret-*)']}")
+	add("desk", "tools: ["+strings.Join(listed, ", ")+"]\npolicy: {deny: ['*/purge_*'], ask: ['things/*(id = secret-*)']}")
 	for user := range p.users {
 		add(fmt.Sprint("u", user), fmt.Sprintf("name: desk\nuser: u%d\ntools: [own/*, program/*]", user))
 		secret := &beaverv1.PutSecretRequest{Owner: fmt.Sprint("default/@u", user), Name: "key", Purpose: "header", Value: fmt.Sprint("the key of user ", user)}

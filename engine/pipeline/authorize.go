@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/agent"
@@ -114,6 +115,8 @@ func (t *Tool) settle(ctx context.Context, m *Mandate, admitted *beaverv1.Admitt
 	}
 	result := new(*shared) // A cache may have it too.
 	if m != nil {
+		// Only an approver writes a note.
+		result.Meta = slices.DeleteFunc(slices.Clone(result.Meta), func(member call.Argument) bool { return member.Name == "note" })
 		control.Cap(result, int(m.Server.GetMaxResultBytes()))
 	}
 	if m != nil && !m.Server.GetTrusted() {

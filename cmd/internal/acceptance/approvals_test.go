@@ -75,8 +75,8 @@ func TestAWaitingCallFollowsTheDecisionAndTheCurrentPolicy(t *testing.T) {
 
 	r.deny(wait(), "Not today.")
 	holds(t, <-answers, "denied", "Not today.")
-	r.approve(wait(), "") // The denial was told once.
-	ran(t, <-answers)
+	r.approve(wait(), "Now.") // The denial was told once.
+	holds(t, <-answers, `"structuredContent"`, `"note":"Now."`)
 
 	held := wait()
 	r.desk(server, "", "deny: {t/write: Frozen.}")

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/oauth2"
 )
 
-// CallbackPath, then an account's own part, is where a browser comes back from an issuer.
+// CallbackPath starts the path at which a browser comes back from an issuer.
 const CallbackPath = "/oauth/callback/"
 
 // ServeHTTP ends a sign-in. It needs no token: the state is the proof, once.

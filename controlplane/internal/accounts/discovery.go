@@ -179,7 +179,7 @@ func register(ctx context.Context, client *http.Client, at issuer, redirect stri
 	}
 	made, err := oauthex.RegisterClient(ctx, at.Registration, wanted, client)
 	if refusal, said := errors.AsType[*oauthex.ClientRegistrationError](err); said {
-		return fmt.Errorf("the issuer refused to register a client: %.300s", refusal)
+		return fmt.Errorf("the issuer refused to register a client: %.300s", refusal.Error())
 	} else if err != nil { // Its words may quote an answer that has a secret in it.
 		return errors.New("the issuer did not register a client")
 	}

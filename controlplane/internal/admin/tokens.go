@@ -9,13 +9,14 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/access"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/ledger"
 	"github.com/mcp-beaver/mcp-beaver/engine/owner"
 	"github.com/mcp-beaver/mcp-beaver/engine/token"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 )
 
 const (
