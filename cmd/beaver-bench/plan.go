@@ -79,7 +79,7 @@ func (p *plan) run(ctx context.Context, progress io.Writer) ([]series, error) {
 				return nil, fmt.Errorf("%s at %s: %w", s.scenario.name, s.reply, err)
 			}
 			all[i].samples = append(all[i].samples, got)
-			fmt.Fprintf(progress, "%d/%d %6s  %-14s %9.1f µs/call\n", repeat+1, p.repeats, s.reply, s.scenario.name, got.cpuMicros)
+			fmt.Fprintf(progress, "%d/%d %6s  %-22s %9.1f µs/call\n", repeat+1, p.repeats, s.reply, s.scenario.name, got.cpuMicros)
 		}
 	}
 	return all, nil
