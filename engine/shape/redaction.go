@@ -20,6 +20,7 @@ const withheld = "[REDACTED: the upstream's answer looks like JSON but does not 
 type redaction struct {
 	// fromRoot and fromAnywhere hold each pattern's first step.
 	fromRoot, fromAnywhere []*pattern
+	lastKeys               [][]byte
 }
 
 // pattern is one step, and those that follow it. Keys compare without case.
@@ -73,6 +74,9 @@ func compileRedaction(patterns []string) (*redaction, error) {
 		default:
 			r.fromRoot = append(r.fromRoot, first)
 		}
+	}
+	for _, p := range slices.Concat(r.fromRoot, r.fromAnywhere) {
+		r.lastKeys = append(r.lastKeys, p.lastKey())
 	}
 	return r, nil
 }
@@ -150,10 +154,37 @@ func (r *redaction) text(body []byte) ([]byte, bool) {
 		if edited, changed := edit(value, r.apply); changed {
 			return edited, true
 		}
-	} else if looksLikeJSON(body) {
+	} else if looksLikeJSON(body) || r.mentioned(body) {
 		return []byte(withheld), true
 	}
 	return body, false
+}
+
+// mentioned reports whether text has a hidden key as JSON writes one. So it finds JSON
+// in an event stream, a callback or a log line, and in UTF-16 that was not labelled so.
+func (r *redaction) mentioned(body []byte) bool {
+	if bytes.IndexByte(body, 0) >= 0 {
+		body = bytes.ReplaceAll(body, []byte{0}, nil)
+	}
+	var quoted []byte
+	for piece := range bytes.SplitSeq(body, []byte{'"'}) {
+		if bytes.HasPrefix(bytes.TrimLeft(piece, " \t\r\n"), []byte{':'}) &&
+			slices.ContainsFunc(r.lastKeys, func(key []byte) bool { return key == nil || bytes.EqualFold(key, quoted) }) {
+			return true
+		}
+		quoted = piece
+	}
+	return false
+}
+
+// lastKey returns the last key that the pattern names, or nil if it names none.
+func (p *pattern) lastKey() (key []byte) {
+	for ; p != nil; p = p.next {
+		if !p.any && p.index < 0 {
+			key = p.key
+		}
+	}
+	return key
 }
 
 // looksLikeJSON holds for JSON that was cut short, for JSON Lines, and for JSON
