@@ -51,10 +51,13 @@ func (r report) body(old, now *beaverv1.Expression) {
 // withoutArguments returns a tool's request, less the parts that only carry an
 // argument or a pin which the other version lacks. Those are judged as such.
 func withoutArguments(tool, other *beaverv1.Tool) *beaverv1.HttpRequest {
-	lacking := without(argumentNames(tool), argumentNames(other))
+	lacking := map[string]bool{}
+	for _, name := range without(argumentNames(tool), argumentNames(other)) {
+		lacking[name] = true
+	}
 	carries := func(e *beaverv1.Expression) bool {
 		keys := e.GetArgument().GetKeys()
-		return len(keys) > 0 && slices.Contains(lacking, keys[0])
+		return len(keys) > 0 && lacking[keys[0]]
 	}
 	parameterCarries := func(p *beaverv1.Parameter) bool { return carries(p.GetValue()) }
 
