@@ -3,7 +3,6 @@ package guardfile
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -29,7 +28,7 @@ func (c *compiler) servedTool(n *node) *beaverv1.Tool {
 	case n.inherited():
 		n.drop("there is no tool `%s` here", name)
 	default:
-		n.unknown(n.Args[0].Pos, "tool", name, slices.Sorted(maps.Keys(c.grantsNamed)))
+		n.unknown(n.Args[0].Pos, "tool", name, keysOf(n, c.grantsNamed))
 	}
 	return c.tools[name]
 }
@@ -160,7 +159,7 @@ func (c *compiler) rejectEmptyArgument(n *node) {
 		return
 	}
 	if g.sentAs[name] == nil {
-		n.unknown(n.Pos, "field", name, slices.Sorted(maps.Keys(g.inputs)))
+		n.unknown(n.Pos, "field", name, keysOf(n, g.inputs))
 	}
 	for _, argument := range g.sentAs[name] {
 		g.tool.Controls.NonEmptyArguments = append(g.tool.Controls.NonEmptyArguments, argument)

@@ -58,6 +58,11 @@ type compiler struct {
 	grantsNamed map[string]*grant
 	// offered includes the grants that a denial has removed.
 	offered []*grant
+	indexed *grantIndex
+	// denied holds the routes that denials have named, or have removed a grant of.
+	denied []*beaverv1.HttpRequest
+	// inWrap holds the names of the wrap's children.
+	inWrap  map[string]bool
 	tools   map[string]*beaverv1.Tool
 	claimed map[string]*node
 	clients []string
@@ -70,6 +75,7 @@ func Compile(name string, files Files) (*Output, error) {
 	c := &compiler{
 		files: files, policy: new(beaverv1.Policy), places: map[ToolRule]diagnostic.Place{},
 		grantsNamed: map[string]*grant{}, tools: map[string]*beaverv1.Tool{}, claimed: map[string]*node{},
+		inWrap: map[string]bool{},
 	}
 	source, err := files.Policy(name)
 	if err != nil {
@@ -118,6 +124,7 @@ func (c *compiler) compileRoot() {
 		once("circuit-breaker", c.circuitBreaker),
 		many("extract", c.extract),
 		many("redact", c.redact),
+		then(c.keepClear),
 		many("select", c.selectPaths),
 		many("limit", c.limit),
 		many("reject-empty", c.rejectEmpty),

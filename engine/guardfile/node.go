@@ -2,6 +2,7 @@ package guardfile
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -54,6 +55,14 @@ func (n *node) unknown(at kdl.Position, what, name string, known []string) {
 		fix = diagnostic.Suggest(name, known)
 	}
 	n.errorAt(at, "unknown %s `%.100s`; %s", what, name, fix)
+}
+
+// keysOf lists names for unknown, unless the fault would only be counted.
+func keysOf[V any](n *node, known map[string]V) []string {
+	if n.tier.faults.Full() {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(known))
 }
 
 // step is one step in reading a block.

@@ -3,7 +3,6 @@ package guardfile
 import (
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/backend/rest"
@@ -52,18 +51,19 @@ func (g *inlineGrant) pathParameter(n *node, name string) {
 func (g *inlineGrant) ownOrigin(n *node, origin string) {
 	if _, err := rest.ParseBaseURL(origin); err != nil {
 		n.errorf("this URL cannot be used, since %v; write its host out in full", err)
-	} else if g.wrap.has("base-url") {
+	} else if g.inWrap["base-url"] {
 		n.errorf("a path is added to the `base-url`, so it cannot be a whole URL; start it at its first `/`")
 	}
 	g.request.Upstream = origin
-	if !slices.ContainsFunc(g.policy.GetUpstreams(), func(u *beaverv1.Upstream) bool { return u.GetName() == origin }) {
+	if thing := "the upstream " + origin; g.claimed[thing] == nil {
+		g.claimed[thing] = n
 		g.addAPI(origin, &beaverv1.HttpUpstream{BaseUrl: literal(origin), Headers: g.api.GetHeaders(), Credentials: g.api.GetCredentials()})
 	}
 }
 
 func (g *inlineGrant) checkJoin(n *node, path string) {
 	switch {
-	case !g.wrap.has("base-url"):
+	case !g.inWrap["base-url"]:
 		if g.claimed["a missing base-url"] == nil {
 			g.claimed["a missing base-url"] = n
 			n.errorf("there is no `base-url` for this path to follow; add `base-url \"https://...\"` to the `wrap`")

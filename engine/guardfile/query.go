@@ -1,7 +1,6 @@
 package guardfile
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -71,7 +70,7 @@ func (g *inlineGrant) exclusiveGroups() {
 		names := slices.Compact(slices.Sorted(slices.Values(n.argumentTexts())))
 		for _, arg := range n.Args {
 			if field := fields[arg.Text]; field == nil {
-				n.unknown(arg.Pos, "query field", arg.Text, slices.Sorted(maps.Keys(fields)))
+				n.unknown(arg.Pos, "query field", arg.Text, keysOf(n, fields))
 			} else if field.GetRequired() || field.GetSchema().GetDefaultJson() != "" {
 				n.errorAt(arg.Pos, "`%s` is sent on every call, so the others never could be; remove its `required` or `default`", arg.Text)
 			}

@@ -1,11 +1,13 @@
 package guardfile
 
 import (
-	"maps"
 	"path"
 	"slices"
+	"strings"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/control"
+	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
@@ -35,11 +37,12 @@ func (c *compiler) restrict(n *node) {
 	}
 	used := false
 	for _, g := range c.offered {
-		for _, argument := range g.sentAs[name] {
+		for _, argument := range g.spelling(name) {
 			used = true
 			c.bind(n, g, &beaverv1.Restriction{Argument: argument, Globs: globs})
 			require(n, g, argument.GetKeys())
 		}
+		used = c.checkWrittenQuery(n, g, name, globs) || used
 	}
 	switch used = c.restrictKeys(n, name, globs, used); {
 	case used || slices.ContainsFunc(c.offered, (*grant).incomplete):
@@ -52,8 +55,46 @@ func (c *compiler) restrict(n *node) {
 				known[name] = true
 			}
 		}
-		n.unknown(n.Args[0].Pos, "parameter", name, slices.Sorted(maps.Keys(known)))
+		n.unknown(n.Args[0].Pos, "parameter", name, keysOf(n, known))
 	}
+}
+
+// spelledAs lets `restrict owner` bind what is sent as owner, Owner or owner[].
+func spelledAs(sent, name string) bool {
+	return strings.EqualFold(sent, name) || strings.EqualFold(strings.TrimSuffix(sent, "[]"), name)
+}
+
+// spelling returns the arguments that go by some spelling of the name, each once.
+func (g *grant) spelling(name string) (arguments []*beaverv1.ArgumentPath) {
+	for sent, found := range g.sentAs {
+		if spelledAs(sent, name) {
+			arguments = append(arguments, found...)
+		}
+	}
+	compare := func(a, b *beaverv1.ArgumentPath) int { return slices.Compare(a.GetKeys(), b.GetKeys()) }
+	slices.SortFunc(arguments, compare)
+	return slices.CompactFunc(arguments, func(a, b *beaverv1.ArgumentPath) bool { return compare(a, b) == 0 })
+}
+
+// checkWrittenQuery holds a query that is written into a path to the rule. It reports
+// whether that query has the name.
+func (c *compiler) checkWrittenQuery(n *node, g *grant, name string, globs []string) (found bool) {
+	rule := control.Restrictions{{Argument: &beaverv1.ArgumentPath{Keys: []string{name}}, Globs: globs}}
+	for _, parameter := range g.tool.GetHttp().GetQuery() {
+		text := parameter.GetValue().GetText()
+		if text == nil || !spelledAs(parameter.GetName(), name) {
+			continue
+		}
+		found = true
+		switch parts := text.GetParts(); {
+		case c.grantsNamed[g.tool.GetName()] != g, len(parts) == 1 && parts[0].GetArgument() != nil:
+		case len(parts) > 1:
+			g.errorf("this builds `%s` from parts, which the rule at %v cannot check; write `%s={%s}`", name, n.place(), name, name)
+		case !rule.Allow(name, rawjson.Text(call.Arguments{}.Evaluate(parameter.GetValue()))):
+			g.errorf("this fixes `%s` to a value that the rule at %v refuses; make it match %s", name, n.place(), strings.Join(globs, " or "))
+		}
+	}
+	return found
 }
 
 // incomplete reports whether a fault may have cost the grant some of its inputs.

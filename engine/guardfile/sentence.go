@@ -22,9 +22,9 @@ type catalog interface {
 	// grants returns what a `can` offers: one grant, or any number for a wildcard.
 	// A grant that has a fault is still returned, if it has a name.
 	grants(can *sentence) []*grant
-	// denial returns a test for the grants that reach what the sentence names, however
-	// they spell it. It returns nil when the sentence names nothing that is known.
-	denial(never *sentence) func(*grant) bool
+	// denial returns the operations that the sentence names, however grants spell
+	// them. It returns nil when the sentence names nothing that is known.
+	denial(never *sentence) []string
 }
 
 // sentence reads a sentence's words, and leaves its block for the catalog.
@@ -37,7 +37,7 @@ func (c *compiler) sentence(n *node) *sentence {
 			return nil
 		}
 	}
-	if c.wrap.has("spec") && (len(n.Args) > skip+2 || len(n.Props) > 0) {
+	if c.inWrap["spec"] && (len(n.Args) > skip+2 || len(n.Props) > 0) {
 		n.warnf("the words after the verb and the resource have no effect")
 		n.Args, n.Props = n.Args[:min(len(n.Args), skip+2)], nil
 	}
@@ -53,37 +53,53 @@ func (c *compiler) sentence(n *node) *sentence {
 	return s
 }
 
-// denial is a sentence that removes grants.
-type denial struct {
-	*sentence
-	reaches func(*grant) bool
+// denials finds the sentences that remove a grant, by its operation or by its words.
+type denials struct {
+	byOperation map[string][]*sentence
+	byWords     map[phrase][]*sentence
 }
 
 func (s *sentence) spells(g *grant) bool {
 	return s.verb == g.verb && (s.resource == g.resource || s.resource == wildcard)
 }
 
-func (d denial) binds(g *grant) bool { return d.spells(g) || d.reaches != nil && d.reaches(g) }
+func (d denials) of(g *grant) []*sentence {
+	aliased := slices.DeleteFunc(slices.Clone(d.byOperation[g.operation]), func(s *sentence) bool { return s.spells(g) })
+	return slices.Concat(d.byWords[phrase{g.verb, g.resource}], d.byWords[phrase{g.verb, wildcard}], aliased)
+}
 
 // mint turns the sentences into tools.
 func (c *compiler) mint(sentences []*sentence) {
-	var denials []denial
+	d := denials{map[string][]*sentence{}, map[phrase][]*sentence{}}
 	c.offer(slices.DeleteFunc(slices.Clone(sentences), func(s *sentence) bool { return s.denies }))
 	for _, s := range sentences {
 		if !s.denies {
 			continue
 		}
-		d := denial{s, c.catalog.denial(s)}
-		if d.reaches == nil && s.resource != wildcard && !s.failed && !slices.ContainsFunc(c.offered, s.spells) {
+		operations := c.deniedBy(s)
+		if operations == nil && s.resource != wildcard && !s.failed && c.paraphrased(s) == nil {
 			s.warnf("`%s %s %s` matches nothing, so it protects nothing", s.Name, s.verb, s.resource)
 		}
-		denials = append(denials, d)
+		for _, operation := range operations {
+			d.byOperation[operation] = append(d.byOperation[operation], s)
+		}
+		words := phrase{s.verb, s.resource}
+		d.byWords[words] = append(d.byWords[words], s)
 	}
 	for _, g := range c.offered {
-		if c.survives(g, denials) && c.serve(g.node, g.tool) {
+		if !c.survives(g, d.of(g)) {
+			c.denied = append(c.denied, g.tool.GetHttp())
+		} else if c.serve(g.node, g.tool) {
 			c.grants, c.grantsNamed[g.tool.GetName()] = append(c.grants, g), g
 		}
 	}
+}
+
+// deniedBy returns each operation that a denial names, once.
+func (c *compiler) deniedBy(s *sentence) []string {
+	operations := c.catalog.denial(s)
+	slices.Sort(operations)
+	return slices.Compact(operations)
 }
 
 // offer lets a named grant, or an earlier wildcard, keep a name from a wildcard.
@@ -103,14 +119,13 @@ func (c *compiler) offer(cans []*sentence) {
 	}
 }
 
-// survives judges a grant by the denials. An override lifts only the denials of the
+// survives judges a grant by its denials. An override lifts only the denials of the
 // files that its own file inherits, so a lower tier always has the last word.
-func (c *compiler) survives(g *grant, denials []denial) bool {
+func (c *compiler) survives(g *grant, denials []*sentence) bool {
 	s, named := g.sentence, g.sentence.resource != wildcard
 	lifts, survives := false, true
 	for _, d := range denials {
 		switch inherited := s.tier.inherits(d.tier); {
-		case !d.binds(g):
 		case s.override && (inherited || d.tier == s.tier && s.tier.parents == nil):
 			lifts = true
 		case named && inherited:
@@ -161,17 +176,19 @@ func (c *compiler) aliases(n *node, tool string) (found []*grant) {
 	if !n.inherited() || resource == "" {
 		return nil
 	}
-	var reaches func(*grant) bool
-	if named := slices.IndexFunc(c.offered, func(g *grant) bool { return g.tool.GetName() == tool }); named >= 0 {
-		reaches = func(g *grant) bool { return g.operation == c.offered[named].operation }
+	var operations []string
+	if named := c.index().named[tool]; named != nil {
+		operations = []string{named.operation}
 	} else {
 		// The name is only a guess at an operation, so failing to find one is no fault.
 		guess := newNode(n.tier.quiet(), &kdl.Node{Name: "never", Pos: n.Pos})
-		reaches = c.catalog.denial(&sentence{node: guess, verb: verb, resource: resource, denies: true})
+		operations = c.deniedBy(&sentence{node: guess, verb: verb, resource: resource, denies: true})
 	}
-	for _, g := range c.grants {
-		if reaches != nil && g.tier.inherits(n.tier) && g.tool.GetName() != tool && reaches(g) {
-			found = append(found, g)
+	for _, operation := range operations {
+		for _, g := range c.index().byOperation[operation] {
+			if name := g.tool.GetName(); c.grantsNamed[name] == g && g.tier.inherits(n.tier) && name != tool {
+				found = append(found, g)
+			}
 		}
 	}
 	return found

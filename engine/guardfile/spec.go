@@ -14,17 +14,23 @@ type documented struct {
 	*compiler
 	// document is nil when it could not be read, which has been reported.
 	document *openapi.Document
+	// forwarded names the headers that come from the caller.
+	forwarded []string
 }
 
 // spec loads the API document that the node names, and makes it c.catalog. It runs
 // after base-url, auth and header have filled c.api, and before any sentence is read.
 func (c *compiler) spec(n *node) {
 	document := c.loadDocument(n)
-	c.catalog = documented{c, document}
+	var forwarded []string
+	for _, rule := range c.root.named("forward-header") {
+		forwarded = append(forwarded, rule.argumentTexts()...)
+	}
+	c.catalog = documented{c, document, forwarded}
 	for _, database := range c.wrap.named("database") {
 		database.errorf("a `database` is for `sql` grants, which cannot stand beside a `spec`; move them to a file of their own")
 	}
-	if document == nil || c.wrap.has("base-url") {
+	if document == nil || c.inWrap["base-url"] {
 		return
 	}
 	servers := document.Servers()
@@ -69,9 +75,7 @@ func (c documented) supplied(body []*beaverv1.Member) openapi.Supplied {
 		supplied.Headers, supplied.Query = append(supplied.Headers, credential.GetHeader()), append(supplied.Query, credential.GetQuery())
 		supplied.Cookies = append(supplied.Cookies, cookieNames(credential.GetHeader(), credential.GetPrefix())...)
 	}
-	for _, forwarded := range c.root.named("forward-header") {
-		supplied.Headers = append(supplied.Headers, forwarded.argumentTexts()...)
-	}
+	supplied.Headers = append(supplied.Headers, c.forwarded...)
 	return supplied
 }
 

@@ -3,7 +3,6 @@ package guardfile
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/openapi"
@@ -147,7 +146,7 @@ func (c documented) fill(g *grant, o *openapi.Operation, b specBlock) error {
 	g.tool.Input.Definitions = tool.Input.GetDefinitions()
 	for _, input := range tool.Input.GetProperties() {
 		c.declare(g, g.node, input)
-		c.aliasSpellings(g, tool.SentAs[input.GetName()], input.GetName())
+		g.alias(tool.SentAs[input.GetName()], input.GetName())
 	}
 	tool.Request.Upstream = apiUpstream
 	sortQuery(tool.Request)
@@ -156,18 +155,8 @@ func (c documented) fill(g *grant, o *openapi.Operation, b specBlock) error {
 	return nil
 }
 
-// aliasSpellings lets `restrict owner` bind what is sent as owner, Owner or owner[].
-func (c documented) aliasSpellings(g *grant, sentAs, argument string) {
-	g.alias(sentAs, argument)
-	for _, rule := range c.wrap.named("restrict") {
-		if words := rule.argumentTexts(); len(words) > 0 && strings.EqualFold(words[0], strings.TrimSuffix(sentAs, "[]")) {
-			g.alias(words[0], argument)
-		}
-	}
-}
-
 // denial binds what the sentence resolves to, and what any grant with its words does.
-func (c documented) denial(s *sentence) func(*grant) bool {
+func (c documented) denial(s *sentence) (operations []string) {
 	b := readSpecBlock(s)
 	if !c.usable(s, b) {
 		s.failed = true
@@ -179,17 +168,13 @@ func (c documented) denial(s *sentence) func(*grant) bool {
 	} else if denied = c.picked(b); len(denied) == 0 {
 		c.resolve(s, b)
 	}
-	var operations []string
 	for _, o := range denied {
 		operations = append(operations, operationOf(o.Method, o.Path))
 	}
-	for _, g := range c.offered {
-		if g.operation != "" && s.paraphrases(g) {
+	for _, g := range c.paraphrased(s) {
+		if g.operation != "" {
 			operations = append(operations, g.operation)
 		}
 	}
-	if operations == nil {
-		return nil
-	}
-	return func(g *grant) bool { return slices.Contains(operations, g.operation) }
+	return operations
 }

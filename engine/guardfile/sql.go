@@ -42,7 +42,7 @@ func (g *inlineGrant) sql(n *node) {
 		}),
 	)
 	g.tool.Action = &beaverv1.Tool_Sql{Sql: action}
-	if !g.wrap.has("database") {
+	if !g.inWrap["database"] {
 		n.errorf("`sql` needs a database; add `database pgx { value env \"DATABASE_URL\" }` to the `wrap`")
 	}
 	if statement == nil {

@@ -25,6 +25,9 @@ var transportHeaders = []string{
 func (c *compiler) compileWrap(n *node) {
 	n.words(1, unbounded, "NAME { ... }")
 	c.wrap, c.api, c.catalog = n, new(beaverv1.HttpUpstream), inline{c}
+	for _, child := range n.children {
+		c.inWrap[child.Name] = true
+	}
 	switch strings.Join(n.argumentTexts(), " ") {
 	case "ward mcp aws ssm":
 		c.compileSSM(n)
@@ -152,7 +155,7 @@ func (c *compiler) database(n *node) {
 
 // provider accepts the node that command-line tools share with spec-mode files.
 func (c *compiler) provider(n *node) {
-	if !c.wrap.has("spec") {
+	if !c.inWrap["spec"] {
 		n.errorf("a `provider` is never run; use `%s`", strings.Join(allProviders, "`, `"))
 		return
 	}

@@ -29,6 +29,8 @@ var errTooLarge = fmt.Errorf("it is over the limit of %d bytes once unpacked", M
 
 // Document is an API document. It is not safe for concurrent use.
 type Document struct {
+	index
+
 	Title string
 	// Operations are in the document's order.
 	Operations []*Operation

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/route"
 )
 
 // Methods are those that an operation can have.
@@ -25,7 +27,7 @@ type Operation struct {
 	document       *Document
 	source, parent *value
 	idWords        []string
-	route          []segment
+	route          []route.Segment
 }
 
 func (o *Operation) String() string { return o.Method + " " + o.Path }

@@ -15,17 +15,20 @@ func (d *Document) Find(verb, resource string) []*Operation {
 	if found := d.findNamed(verb, resource); found != nil {
 		return found
 	}
-	return d.byRoute(targetOf(verb, resource), d.Operations)
+	t := targetOf(verb, resource)
+	return d.byRoute(t, d.mentioning(t.leaf))
 }
 
 // findNamed looks among the operations that have an id.
 func (d *Document) findNamed(verb, resource string) []*Operation {
-	named := where(d.Operations, func(o *Operation) bool { return o.ID != "" })
+	named := func(word string) []*Operation {
+		return where(d.mentioning(word), func(o *Operation) bool { return o.ID != "" })
+	}
 	t := targetOf(verb, resource)
-	if found := d.byRoute(t, named); found != nil {
+	if found := d.byRoute(t, named(t.leaf)); found != nil {
 		return found
 	}
-	return d.byWords(verb, resource, where(named, func(o *Operation) bool { return t.anyMethod || slices.Contains(t.methods, o.Method) }))
+	return d.byWords(verb, resource, where(named(resource), func(o *Operation) bool { return t.anyMethod || slices.Contains(t.methods, o.Method) }))
 }
 
 func (d *Document) byRoute(t target, among []*Operation) []*Operation {
@@ -106,16 +109,6 @@ func shortest(operations []*Operation) []*Operation {
 	return where(operations, func(o *Operation) bool { return len(o.Segments) == len(least.Segments) })
 }
 
-// WithID returns the operations that have the id. A flawed document may have several.
-func (d *Document) WithID(id string) []*Operation {
-	return where(d.Operations, func(o *Operation) bool { return o.ID == id })
-}
-
-// WithRoute returns the operation at a path that is spelled as in the document.
-func (d *Document) WithRoute(method, path string) []*Operation {
-	return where(d.Operations, func(o *Operation) bool { return o.Method == method && o.Path == path })
-}
-
 // Expansion is one of the resources that a wildcard stands for.
 type Expansion struct {
 	Resource  string
@@ -150,7 +143,7 @@ func (d *Document) Expand(verb string) (expansions []Expansion) {
 func (d *Document) Denied(verb, resource string) []*Operation {
 	t := targetOf(verb, resource)
 	if resource != "*" {
-		return slices.Concat(d.Find(verb, resource), d.byRoute(t, d.Operations))
+		return slices.Concat(d.Find(verb, resource), d.byRoute(t, d.mentioning(t.leaf)))
 	}
 	return where(d.Operations, func(o *Operation) bool {
 		// GET is both `get` and `list`, and a PUT that is not on an item is `set`.

@@ -2,43 +2,15 @@ package openapi
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/route"
 )
 
-// rank orders segments as routers try them, the most particular last.
-type rank int
-
-const (
-	spanning rank = iota // {path...}
-	whole                // {id}
-	partial              // {id}.diff
-	literal
-)
-
-type segment struct {
-	text string
-	rank rank
-}
-
-func (o *Operation) segments() []segment {
-	if o.route != nil {
-		return o.route
-	}
-	parameters, _ := o.parameters() // Without them each parameter counts as one segment.
-	for _, text := range o.Segments {
-		s := segment{text, partial}
-		switch first := placeholder.FindString(text); {
-		case first == "":
-			s.rank = literal
-		case spans(first, parameters):
-			s.rank = spanning
-		case first == text:
-			s.rank = whole
-		}
-		o.route = append(o.route, s)
+func (o *Operation) segments() []route.Segment {
+	if o.route == nil {
+		parameters, _ := o.parameters() // Without them each parameter counts as one segment.
+		o.route = route.Segments(o.Path, func(written string) bool { return spans(written, parameters) })
 	}
 	return o.route
 }
@@ -49,8 +21,8 @@ func (o *Operation) rivals(isInteger func(placeholder string) bool) (paths []str
 	if !strings.Contains(o.Path, "{") {
 		return nil
 	}
-	for _, other := range o.document.Operations {
-		if other.Method == o.Method && other != o && outranks(other.segments(), o.segments(), isInteger) {
+	for _, other := range o.document.routes().Near(o.segments()) {
+		if other.Method == o.Method && other != o && route.Outranks(other.segments(), o.segments(), isInteger) {
 			paths = append(paths, other.templates()...)
 		}
 	}
@@ -59,35 +31,6 @@ func (o *Operation) rivals(isInteger func(placeholder string) bool) (paths []str
 		_, err := route.Parse(path)
 		return err != nil // No value can be escaped into such a path.
 	})
-}
-
-func outranks(theirs, ours []segment, isInteger func(string) bool) bool {
-	ahead := false
-	for i := range min(len(theirs), len(ours)) {
-		their, our := theirs[i], ours[i]
-		_, notNumber := strconv.Atoi(their.text)
-		switch {
-		case our.rank == spanning:
-			return ahead && len(theirs) >= len(ours) || particulars(theirs[i:]) > particulars(ours[i:])
-		case their.rank == spanning:
-			return ahead
-		case their.rank == literal && our.rank == literal && !strings.EqualFold(their.text, our.text),
-			their.rank == literal && our.rank == whole && notNumber != nil && isInteger(our.text),
-			their.rank < our.rank && !ahead:
-			return false
-		}
-		ahead = ahead || their.rank > our.rank
-	}
-	return ahead && len(theirs) == len(ours)
-}
-
-func particulars(segments []segment) (count int) {
-	for _, s := range segments {
-		if s.rank >= partial {
-			count++
-		}
-	}
-	return count
 }
 
 // maxSpellings bounds how many templates one route's enums may make.

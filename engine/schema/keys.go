@@ -32,7 +32,7 @@ func HoldsKey(input *beaverv1.Schema, key string) (declared, open bool) {
 	visit = func(s *beaverv1.Schema) {
 		open = open || isOpen(s)
 		for _, p := range allProperties(s) {
-			declared, open = declared || strings.EqualFold(p.GetName(), key), open || p.GetSchema() == nil
+			declared, open = declared || spellsKey(p.GetName(), key), open || p.GetSchema() == nil
 		}
 		for _, child := range contents(s) {
 			visit(child)
@@ -57,7 +57,19 @@ func isOpen(s *beaverv1.Schema) bool {
 	return s.GetUndeclared() == beaverv1.Undeclared_UNDECLARED_KEEP || s.GetEntries() != nil || len(s.GetPatternEntries()) > 0
 }
 
-// restrictKey ignores case because some upstreams' JSON readers do.
+// spellsKey ignores case because some upstreams' JSON readers do. It looks between
+// brackets because their form readers take owner[] and repo[owner] for owner.
+func spellsKey(written, key string) bool {
+	if strings.IndexByte(written, '[') >= 0 {
+		for piece := range strings.FieldsFuncSeq(written, func(r rune) bool { return r == '[' || r == ']' }) {
+			if strings.EqualFold(piece, key) {
+				return true
+			}
+		}
+	}
+	return strings.EqualFold(written, key)
+}
+
 func restrictKey(rule *beaverv1.KeyRestriction, value []byte, at *place) error {
 	switch rawjson.Kind(value) {
 	case '[':
@@ -71,7 +83,7 @@ func restrictKey(rule *beaverv1.KeyRestriction, value []byte, at *place) error {
 	case '{':
 		for name, value := range rawjson.Members(value) {
 			member, check := place{at, string(name), -1}, restrictKey
-			if strings.EqualFold(member.key, rule.GetKey()) {
+			if spellsKey(member.key, rule.GetKey()) {
 				check = restrictValue
 			}
 			if err := check(rule, value, &member); err != nil {
