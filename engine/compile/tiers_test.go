@@ -26,7 +26,7 @@ wrap base {
 }`
 
 func tier(inside, siblings string) string {
-	return "wrap tier {\ninherit \"shared/base.mcp.kdl\"\n" + inside + "\n}\n" + siblings
+	return "wrap tier {\ninherit \"common/base.mcp.kdl\"\n" + inside + "\n}\n" + siblings
 }
 
 func TestTiers(t *testing.T) {
@@ -52,11 +52,11 @@ func TestTiers(t *testing.T) {
 		tier(``, `rate-limit "5/1s"`):                                      inherited,
 		tier(``, `rate-limit "10/100ms"`):                                  "error: override rate-limit",
 		tier(``, `override rate-limit "100/1s"`):                           inherited,
-		tier(`inherit "shared/../shared/base.mcp.kdl"`, ``):                "error: already inherited",
+		tier(`inherit "common/../common/base.mcp.kdl"`, ``):                "error: already inherited",
 		tier(`inherit "tier.mcp.kdl"`, ``):                                 "error: break the cycle",
 		tier(`inherit "none.mcp.kdl"`, ``):                                 "error: cannot read",
 	} {
-		path := write(t.TempDir(), "tier.mcp.kdl", source, "shared/base.mcp.kdl", base, "shared/ui/card.html", "<p>")
+		path := write(t.TempDir(), "tier.mcp.kdl", source, "common/base.mcp.kdl", base, "common/ui/card.html", "<p>")
 		result, err := compile.File(path, compile.Options{})
 		if words, fails := strings.CutPrefix(want, "error: "); fails {
 			if !strings.Contains(fmt.Sprint(err), words) {
@@ -70,7 +70,7 @@ func TestTiers(t *testing.T) {
 
 func TestABaseBindsItsTiers(t *testing.T) {
 	source := tier(`header "x-tier" "own"; can purge ticket { method "DELETE"; path "/issues/{n}/" }`, `forward-header "x-user"`)
-	result, err := compile.File(write(t.TempDir(), "tier.mcp.kdl", source, "shared/base.mcp.kdl", base, "shared/ui/card.html", "<p>"), compile.Options{})
+	result, err := compile.File(write(t.TempDir(), "tier.mcp.kdl", source, "common/base.mcp.kdl", base, "common/ui/card.html", "<p>"), compile.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,7 +87,7 @@ func TestALowerTierHasTheLastWordOnAnOverride(t *testing.T) {
 	path := write(t.TempDir(),
 		"low.mcp.kdl", `wrap low { inherit "mid.mcp.kdl"; never remove repos }`,
 		"mid.mcp.kdl", tier(`override can delete repo { path "/repos/{owner}" }`, ``),
-		"shared/base.mcp.kdl", base, "shared/ui/card.html", "<p>")
+		"common/base.mcp.kdl", base, "common/ui/card.html", "<p>")
 	if result, err := compile.File(path, compile.Options{}); err != nil || strings.Contains(toolNames(result.Policy), "delete_repo") {
 		t.Errorf("got %v, %s", err, toolNames(result.Policy))
 	}
