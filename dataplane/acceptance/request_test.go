@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -184,4 +185,17 @@ func TestRestrictBindsANameWhereverItIsSent(t *testing.T) {
 		r.none()
 	}
 	r.fails("search_repo", `{"owner":[]}`, 403, "outside")
+}
+
+func TestAWideToolSendsEachArgumentToItsPlace(t *testing.T) {
+	var names, given []string
+	for i := range 200 {
+		if names = append(names, fmt.Sprintf(`"f%d"`, i)); i%2 == 0 {
+			given = append(given, fmt.Sprintf(`"f%d":"%d"`, i, i))
+		}
+	}
+	r := serve(t, wrap(`can create x { path "/x"; query "a" "b"; body `+strings.Join(names, " ")+`; set z=1 }`), ok)
+	r.succeeds("create_x", `{"b":"2",`+strings.Join(given, ",")+`}`)
+	request := r.only()
+	equal(t, request.line+request.body, `POST /v1/x?b=2{`+strings.Join(given, ",")+`,"z":1}`)
 }

@@ -1,6 +1,7 @@
 package call
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
@@ -34,10 +35,36 @@ func (a Arguments) Evaluate(expression *beaverv1.Expression) []byte {
 	return nil
 }
 
+// fewArguments is how many are quicker to search than to index.
+const fewArguments = 32
+
+// Evaluator returns Evaluate for a run of expressions, which then costs no more
+// than their number however many arguments there are.
+func (a Arguments) Evaluator() func(*beaverv1.Expression) []byte {
+	if len(a) <= fewArguments {
+		return a.Evaluate
+	}
+	positions := make(map[string]int, len(a))
+	for i, argument := range slices.Backward(a) {
+		positions[argument.Name] = i
+	}
+	return func(expression *beaverv1.Expression) []byte {
+		keys := expression.GetArgument().GetKeys()
+		if len(keys) == 0 {
+			return a.Evaluate(expression)
+		}
+		if i, given := positions[keys[0]]; given {
+			return a[i:].At(keys)
+		}
+		return nil
+	}
+}
+
 func (a Arguments) object(expression *beaverv1.ObjectExpression) []byte {
 	object := append(make([]byte, 0, 128), '{')
+	evaluate := a.Evaluator()
 	for _, member := range expression.GetMembers() {
-		if value := a.Evaluate(member.GetValue()); value != nil {
+		if value := evaluate(member.GetValue()); value != nil {
 			object = append(rawjson.AppendName(object, member.GetName()), value...)
 		}
 	}

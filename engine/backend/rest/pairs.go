@@ -47,8 +47,9 @@ func spread[P named](parameters []P, arguments call.Arguments, escaper func(*bea
 	w := pairWriter{taken: func(name string) bool {
 		return slices.ContainsFunc(parameters, func(p P) bool { return sameField(p.GetName(), name) })
 	}}
+	evaluate := arguments.Evaluator()
 	for _, p := range parameters {
-		if err := w.write(p.GetName(), arguments.Evaluate(p.GetValue()), p.GetStyle(), escaper(p.GetStyle())); err != nil {
+		if err := w.write(p.GetName(), evaluate(p.GetValue()), p.GetStyle(), escaper(p.GetStyle())); err != nil {
 			return nil, blame(argumentOf(p), err)
 		}
 	}
