@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/cli"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
@@ -49,6 +50,7 @@ func (c *client) addServerCommand(whose *ownerFlags) *cobra.Command {
 		header  = beaverv1.ServerAuth_HeaderSecret{Scheme: new("")}
 		signIn  beaverv1.ServerAuth_OAuth
 		signsIn bool
+		only    []string
 	)
 	cmd := &cobra.Command{
 		Use: "add NAME --url URL", Short: "Add a server, and print its sign-in link if it has one",
@@ -71,6 +73,12 @@ func (c *client) addServerCommand(whose *ownerFlags) *cobra.Command {
 		case flags.Changed("secret"):
 			request.Auth.Kind = &beaverv1.ServerAuth_Secret{Secret: &header}
 		}
+		if flags.Changed("only") {
+			request.Only = new(structpb.ListValue)
+		}
+		for _, tool := range only {
+			request.Only.Values = append(request.Only.Values, structpb.NewStringValue(tool))
+		}
 		added, err := s.admin.AddOwnerServer(s.ctx, &request)
 		if err != nil {
 			return err
@@ -78,7 +86,7 @@ func (c *client) addServerCommand(whose *ownerFlags) *cobra.Command {
 		return s.delivered(added, added.GetDelivery(), func() { s.printLink(added.GetAuthorization(), "added "+args[0]) })
 	})
 	flags.StringVar(&request.Url, "url", "", "its Streamable HTTP endpoint: an https `URL` at a public address")
-	flags.StringSliceVar(&request.Only, "only", nil, "the `tools` to keep, with commas between (default: all)")
+	flags.StringSliceVar(&only, "only", nil, "the `tools` to keep, with commas between (default: all)")
 	flags.StringSliceVar(&request.Except, "except", nil, "the `tools` to drop")
 	flags.StringVar(&header.Name, "secret", "", "send the owner's secret of this `name`")
 	flags.StringVar(&header.Header, "header", "authorization", "the `header` that carries the secret")

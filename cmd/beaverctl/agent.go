@@ -64,7 +64,10 @@ func (p printer) printAgent(shown *beaverv1.GetAgentResponse) {
 	field("agent", shown.GetDefinition().GetId())
 	field("tools", shown.GetDefinition().GetTools()...)
 	for _, server := range shown.GetServers() {
-		field("server", strings.TrimSuffix(server.GetName()+" ("+server.GetState()+"): "+server.GetReason()+strings.Join(server.GetTools(), " "), ": "))
+		field("server", strings.TrimSuffix(server.GetName()+" ("+server.GetState()+"): "+strings.Join(server.GetTools(), " "), ": "))
+		if server.GetReason() != "" {
+			field("", server.GetReason())
+		}
 	}
 	field("missing", shown.GetMissing()...)
 	for _, policy := range shown.GetPolicies() {

@@ -48,7 +48,7 @@ func (c *client) approvalCommand() *cobra.Command {
 				return err
 			}
 			if list.GetMore() {
-				s.warnf("later calls are left out; decide these to see them")
+				s.warnf("some calls are left out for their size; decide these to see them")
 			}
 			return s.show(list, func() { s.printHeld(list.GetInterrupts()) })
 		}),

@@ -25,6 +25,7 @@ const (
 
 // broker is the pipeline's Fleet.
 type broker struct {
+	worker  string
 	client  beaverv1.BrokerServiceClient
 	private atomic.Pointer[privateState]
 }

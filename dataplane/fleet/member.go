@@ -43,7 +43,7 @@ func Serve(ctx context.Context, config Config, listener net.Listener) error {
 	if err := config.identify(listener.Addr().(*net.TCPAddr)); err != nil {
 		return err
 	}
-	broker := &broker{client: beaverv1.NewBrokerServiceClient(config.Control)}
+	broker := &broker{worker: config.Name, client: beaverv1.NewBrokerServiceClient(config.Control)}
 	audit := &auditor{client: broker.client, worker: config.Name, log: config.Worker.Log}
 	config.Worker.Fleet, config.Worker.Relay = broker, relay.New(config.Advertise, broker.SealKey)
 	config.Worker.Control = broker

@@ -47,7 +47,7 @@ func (b *broker) Account(ctx context.Context, request *beaverv1.ReadAccountReque
 func (b *broker) Report(ctx context.Context, upstreams []*beaverv1.UpstreamReport) error {
 	ctx, cancel := context.WithTimeout(ctx, reportTimeout)
 	defer cancel()
-	_, err := b.client.ReportUpstreams(ctx, &beaverv1.ReportUpstreamsRequest{Upstreams: upstreams})
+	_, err := b.client.ReportUpstreams(ctx, &beaverv1.ReportUpstreamsRequest{Worker: b.worker, Upstreams: upstreams})
 	return err
 }
 

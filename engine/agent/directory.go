@@ -110,6 +110,15 @@ func (d *Directory) Reach(of owner.ID) []*beaverv1.GatewayServer {
 	return firstOfEach(all, (*beaverv1.GatewayServer).GetName)
 }
 
+// IsNamesake reports whether an added server has the name or prefix of one of its org's or the deployment's.
+func (d *Directory) IsNamesake(server *beaverv1.GatewayServer) bool {
+	same := func(other *beaverv1.GatewayServer) bool {
+		return other != server && (other.GetName() == server.GetName() || other.GetPrefix() == server.GetName())
+	}
+	return IsAdded(server) && (slices.ContainsFunc(d.Added[owner.ID(OrgOf(server.GetOwner()))], same) ||
+		slices.ContainsFunc(d.GetServers(), same) || slices.ContainsFunc(d.Pushed, same))
+}
+
 func firstOfEach(servers []*beaverv1.GatewayServer, key func(*beaverv1.GatewayServer) string) []*beaverv1.GatewayServer {
 	seen := make(map[string]bool, len(servers))
 	return slices.DeleteFunc(servers, func(server *beaverv1.GatewayServer) bool {

@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
@@ -44,6 +45,10 @@ type Subject struct {
 	// Aliases name it through other servers at the same host. They can only restrict.
 	Aliases []string
 	Gated   bool
+	// Whoever adds a server chooses its name, so the name must not earn it an allow that
+	// was meant for another. Personal is set for a user's server, and Namesake for
+	// one that has a name which a farther server has too.
+	Personal, Namesake bool
 }
 
 // Verdict is what a policy makes of a call. The zero value runs it.
@@ -64,14 +69,16 @@ func (p Policy) Judge(tool *Subject, arguments call.Arguments) (v Verdict) {
 		switch rule := tool.restrictedBy(layer.GetAsk(), arguments); {
 		case rule != nil:
 			v.Ask = cmp.Or(v.Ask, rule.GetMessage(), "The policy asks before "+rule.GetText()+".")
-		case tool.allowedBy(layer.GetAllowAfterOutside(), arguments):
+		case allows(layer.GetAllowAfterOutside(), tool.namesIn(layer), arguments):
 			named = true
-		case tool.allowedBy(layer.GetAllow(), arguments):
+		case allows(layer.GetAllow(), tool.namesIn(layer), arguments):
 			named, v.AskIfOutside = true, tool.Gated
 		case layer.GetDefault() == beaverv1.Effect_EFFECT_DENY:
 			return Verdict{Deny: "the policy denies whatever it does not allow"}
 		case layer.GetDefault() == beaverv1.Effect_EFFECT_ASK:
 			v.Ask = cmp.Or(v.Ask, "The policy asks before whatever it does not allow.")
+		case tool.Personal && allows(layer.GetAllow(), tool.Names, arguments): // It earns nothing, but still narrows.
+			v.AskIfOutside = tool.Gated
 		}
 	}
 	if tool.Gated && !named {
@@ -89,8 +96,17 @@ func (s *Subject) restrictedBy(rules []*beaverv1.Rule, arguments call.Arguments)
 	return nil
 }
 
-func (s *Subject) allowedBy(rules []*beaverv1.Rule, arguments call.Arguments) bool {
-	return slices.ContainsFunc(rules, func(rule *beaverv1.Rule) bool { return names(rule, s.Names) && holds(rule, arguments, false) })
+// namesIn returns the names under which a layer can allow the tool. With no server
+// in it, a name matches only a rule that is for any server.
+func (s *Subject) namesIn(layer Layer) []string {
+	if !s.Namesake && (!s.Personal || layer.Level == "agent") {
+		return s.Names
+	}
+	return []string{s.Names[0][strings.IndexByte(s.Names[0], '/'):]}
+}
+
+func allows(rules []*beaverv1.Rule, candidates []string, arguments call.Arguments) bool {
+	return slices.ContainsFunc(rules, func(rule *beaverv1.Rule) bool { return names(rule, candidates) && holds(rule, arguments, false) })
 }
 
 func names(rule *beaverv1.Rule, candidates []string) bool {

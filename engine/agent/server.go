@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
@@ -51,6 +52,19 @@ func Keeps(server *beaverv1.GatewayServer, tool string) bool {
 		return false
 	}
 	return (server.GetOnly() == nil || MatchAny(server.GetOnly().GetPatterns(), tool)) && !MatchAny(server.GetExcept(), tool)
+}
+
+// CheckOwnNames refuses a pattern that is spelled as policies or clients spell a
+// tool. It would match nothing, and so would gate or drop nothing.
+func CheckOwnNames(server *beaverv1.GatewayServer, patterns []string) error {
+	for _, pattern := range patterns {
+		for _, lead := range []string{server.GetName() + "/", server.GetPrefix() + "/", "*/", server.GetName() + Separator, server.GetPrefix() + Separator} {
+			if own, qualified := strings.CutPrefix(pattern, lead); qualified {
+				return fmt.Errorf("`%.100s` would match no tool, since this list has the server's own names; write `%.100s`", pattern, own)
+			}
+		}
+	}
+	return nil
 }
 
 // Gates reports whether a tool needs a named allow, or else an approval.

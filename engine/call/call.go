@@ -25,6 +25,8 @@ type Call struct {
 	Forwarded http.Header
 	// Accounts names the owner's credentials that it is sent with, if any.
 	Accounts string
+	// Sent is set once a request may have reached the upstream.
+	Sent bool
 	// Secrets gathers every secret used for the call, to mask them in what returns.
 	Secrets secret.Set
 }

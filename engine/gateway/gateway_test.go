@@ -97,6 +97,8 @@ func TestFaultsHaveAPlaceAndShowNoCredential(t *testing.T) {
 		{config, "mcp: {a: {command: b}, c: {command: b, prefix: a}}", ":1:24: `a` has the prefix"},
 		{config, "mcp: {a: {command: b, cost: 0.0000001}}", "at most six decimals"},
 		{config, "mcp: {a: {command: b, gated: write}}", "true or false"},
+		{config, "mcp: {a: {command: b, gated: [a/write]}}", ":1:30: `a/write` would match no tool"},
+		{config, "mcp: {a: {command: b, except: [p__drop], prefix: p}}", "write `drop`"},
 		{config, "mcp: &m {<<: *m}", "contains itself"},
 		{config, "org: a\norg: b", ":2:1: `org` is given twice"},
 		{config, "org: deployment", "cannot name an org"},

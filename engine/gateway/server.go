@@ -38,7 +38,7 @@ func (c *compiler) server(v value) *beaverv1.GatewayServer {
 	header, scheme, variable := "Authorization", "Bearer", ""
 	given := v.read(fields{
 		"url": func(v value) {
-			endpoint.Url, s.Url = v.url(), v.written()
+			endpoint.Url, s.Url = agent.MaskedURL(v.url()), v.written()
 			s.Source = &beaverv1.GatewayServer_Upstream{Upstream: &beaverv1.McpUpstream{Transport: &beaverv1.McpUpstream_Endpoint{Endpoint: endpoint}}}
 		},
 		"command": func(v value) {
@@ -68,6 +68,11 @@ func (c *compiler) server(v value) *beaverv1.GatewayServer {
 		"credential_env":    func(v value) { variable = v.matching(variableName.MatchString, "a variable") },
 	})
 	v.checkKeys(given)
+	for key, patterns := range map[string][]string{"only": s.GetOnly().GetPatterns(), "except": s.GetExcept(), "gated": s.GetGated().GetPatterns()} {
+		if err := agent.CheckOwnNames(s, patterns); err != nil {
+			given[key].errorf("%v", err)
+		}
+	}
 	switch sameHeader := func(h *beaverv1.NamedTemplate) bool { return strings.EqualFold(h.GetName(), header) }; {
 	case s.GetAccount() == "":
 	case given["command"].node != nil && variable == "":
@@ -111,7 +116,7 @@ func (v value) templates(purpose string, valid func(string) bool) (named []*beav
 		if !valid(member.name()) {
 			member.keyErrorf("this name has a character that it cannot have, such as a space")
 		}
-		named = append(named, &beaverv1.NamedTemplate{Name: member.name(), Value: member.template(purpose)})
+		named = append(named, &beaverv1.NamedTemplate{Name: member.name(), Value: agent.MaskedValue(member.name(), member.template(purpose))})
 	}
 	return named
 }

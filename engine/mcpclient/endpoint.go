@@ -101,6 +101,9 @@ func (e *endpoint) authorize(ctx context.Context, header http.Header, secrets *s
 		if !httpguts.ValidHeaderFieldValue(value.text) {
 			return nil, &CredentialError{errors.New("it holds a line break or a control character")}
 		}
+		if parts := h.GetValue().GetParts(); len(parts) == 1 && len(parts[0].GetText()) >= secret.MinResultLength {
+			secrets.AddForErrors(value.text) // Any fixed header could be a key.
+		}
 		header.Set(h.GetName(), value.text)
 		used = append(used, value.minted...)
 	}

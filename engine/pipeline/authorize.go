@@ -35,7 +35,7 @@ func (t *Tool) authorize(ctx context.Context, request *Request, c *call.Call, sh
 	m, r := request.Mandate, t.server.runtime
 	switch resumes := control.Resumes(c); {
 	case request.Awaited != "": // Whatever else it needed, it got before it was held.
-		verdict.Ask = "It has waited for an approval."
+		verdict.Ask = cmp.Or(verdict.Ask, "The call needs an approval.")
 	case t.confirmation != nil && r.Overseer != nil && c.Answer.State == "" && !c.Client.CanAnswer(call.MethodElicit, nil):
 		verdict.Ask = strings.TrimSpace(cmp.Or(t.confirmation.Message, "The tool needs a confirmation.") + " " + verdict.Ask)
 	case t.confirmation != nil || m != nil && c.Answer.State != "":
@@ -100,12 +100,11 @@ func (r *Runtime) admit(ctx context.Context, a *beaverv1.AdmitCallRequest) (*bea
 var outsideLabels = []byte(`["` + agent.Outside + `"]`)
 
 // settle is what follows the exchange, for a call that was approved or is an agent's.
-func (t *Tool) settle(ctx context.Context, m *Mandate, admitted *beaverv1.Admitted, shared *call.Result, err error) (*call.Result, error) {
+func (t *Tool) settle(ctx context.Context, m *Mandate, c *call.Call, admitted *beaverv1.Admitted, shared *call.Result, err error) (*call.Result, error) {
 	overseer := t.server.runtime.Overseer
 	failure, explained := errors.AsType[*call.Failure](err)
-	// A caller who hangs up still pays, or that would be a way round a budget.
-	answered := err == nil || explained && (failure.Code != 0 || failure.Setback != nil && failure.Setback.Status != 0) || errors.Is(ctx.Err(), context.Canceled)
-	if !answered && admitted != nil && m != nil && m.Server.GetCostMicros() > 0 {
+	// Whatever may have run stays charged: a caller can choose to be slow, or to ask for too much.
+	if err != nil && !c.Sent && admitted != nil && m != nil && m.Server.GetCostMicros() > 0 {
 		overseer.Refund(&beaverv1.RefundCallRequest{Agent: m.Agent.ID(), CostMicros: m.Server.GetCostMicros(), Charged: admitted.GetCharged()})
 	}
 	if err != nil && (!explained || ctx.Err() != nil) {

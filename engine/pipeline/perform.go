@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/backend/proxy"
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/control"
 )
@@ -45,6 +46,7 @@ func (t *Tool) attempt(ctx context.Context, c *call.Call, exchange call.Exchange
 		}
 	}()
 	reply, err := t.timeout.Perform(ctx, t.watched(c, exchange), claim)
+	c.Sent = c.Sent || !unsent(err)
 	if *health = t.healthOf(ctx, err); err != nil {
 		return nil, t.shaper.Failure(c, err)
 	}
@@ -69,4 +71,13 @@ func (t *Tool) healthOf(ctx context.Context, err error) control.Health {
 		}
 	}
 	return control.HealthOf(ctx, err)
+}
+
+func unsent(err error) bool {
+	if err == nil {
+		return false
+	}
+	_, down := errors.AsType[*proxy.DownError](err)
+	setback := call.SetbackOf(err)
+	return down || setback != nil && setback.Unsent
 }

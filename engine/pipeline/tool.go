@@ -101,7 +101,7 @@ func (t *Tool) run(ctx context.Context, request *Request) (*call.Result, error) 
 	if admitted == nil && request.Mandate == nil {
 		return result, err
 	}
-	return t.settle(ctx, request.Mandate, admitted, result, err)
+	return t.settle(ctx, request.Mandate, c, admitted, result, err)
 }
 
 func (t *Tool) fetch(ctx context.Context, c *call.Call, exchange call.Exchange) (*call.Result, error) {

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/mcp-beaver/mcp-beaver/cmd/internal/component"
 	"github.com/mcp-beaver/mcp-beaver/controlplane"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/datadir"
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient/mcptest"
@@ -154,7 +155,7 @@ func TestOnlyOneCallCrossesABudget(t *testing.T) {
 	configure("{usd: 1, per: total, grant: {usd: 0.5}}")
 	one, two := r.actor(a, "default/one"), r.actor(b, "default/two")
 	holds(t, one.call("t__read", `{"do":"hang up"}`), "gave no result")
-	equal(t, r.agent("one").GetSpend()[3].GetSpentMicros(), 0)
+	equal(t, r.agent("one").GetSpend()[3].GetSpentMicros(), 400_000) // It may have run.
 
 	var racers sync.WaitGroup
 	for range 10 {
@@ -215,4 +216,51 @@ func TestAnApprovedCallCanAnswerItsUpstreamsQuestionOnce(t *testing.T) {
 	ran(t, call(state))
 	holds(t, call(state), "already been used")
 	equal(t, r.agent("desk").GetSpend()[3].GetSpentMicros(), 1e6)
+}
+
+func TestOnlyACallThatWasNotSentIsRefunded(t *testing.T) {
+	r := newRig(t)
+	slow, w := r.mcpServer(func(call *mcptest.Request) bool {
+		if call.Method == "tools/call" {
+			<-call.HTTP.Context().Done()
+		}
+		return false
+	}), r.worker("w")
+	r.push(fmt.Sprintf(`wrap t { base-url "http://%s"; auth none; can get x { path "/x" } }`, must(component.FreeAddr())))
+	r.configure(files{
+		"config.yaml":    fmt.Sprintf("mcp: {slow: {url: %q, cost: 1, timeout: 0.2}, closed: {pushed: s, cost: 10}}", slow.url),
+		"agents/desk.md": agentFile("tools: ['*']"),
+	})
+	desk := r.actor(w, "default/desk")
+	holds(t, desk.call("slow__read", "{}"), "time limit")
+	holds(t, desk.call("closed__get_x", "{}"), `"isError":true`)
+	equal(t, r.agent("desk").GetSpend()[3].GetSpentMicros(), 1e6)
+}
+
+func TestAnApprovalDoesNotPassABudgetThatItsApproverNeverSaw(t *testing.T) {
+	r := newRig(t)
+	server, w := r.mcpServer(nil), r.worker("w", impatient)
+	r.desk(server, "cost: 1", "budget: {usd: 1, per: total}")
+	desk := r.actor(w, "acme/desk")
+	desk.call("t__write", "{}")
+	r.approve(r.held(), "")
+	ran(t, desk.call("t__read", "{}"))
+
+	holds(t, desk.call("t__write", "{}"), "held")
+	holds(t, r.held().GetInterrupt().GetMessage(), "is used up")
+	r.approve(r.held(), "")
+	ran(t, desk.call("t__write", "{}"))
+}
+
+func TestOneAgentsLargeCallsHideNoOthers(t *testing.T) {
+	r := newRig(t)
+	w := r.worker("w", impatient)
+	r.configure(files{"config.yaml": fmt.Sprintf("defaults: {tools: ['*']}\nmcp: {t: {url: %q}}", r.mcpServer(nil).url), "agents/big.md": "", "agents/small.md": ""})
+	big := r.actor(w, "default/big")
+	for i := range 4 {
+		big.call("t__write", fmt.Sprintf(`{"text":"%01000000d"}`, i))
+	}
+	r.actor(w, "default/small").call("t__write", "{}")
+	list := must(r.admin.ListInterrupts(t.Context(), nil))
+	equal(t, fmt.Sprint(len(list.GetInterrupts()), list.GetMore(), " ", list.GetInterrupts()[3].GetAgent().GetId()), "4 true default/small")
 }

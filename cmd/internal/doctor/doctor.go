@@ -15,6 +15,7 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/controlplane"
 	"github.com/mcp-beaver/mcp-beaver/engine/agent"
 	"github.com/mcp-beaver/mcp-beaver/engine/gateway"
+	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
@@ -42,18 +43,21 @@ type examination struct {
 	Options
 	*gateway.Result
 	findings []Finding
+	// listed has the tools of each server that answered.
+	listed map[string][]*mcpclient.Tool
 	// vault is nil while a control plane has it open.
 	vault func(name string) (string, error)
 }
 
 // Examine runs every check.
 func Examine(ctx context.Context, o Options) []Finding {
-	e := &examination{Options: o}
+	e := &examination{Options: o, listed: map[string][]*mcpclient.Tool{}}
 	sound := e.files()
 	defer e.store()()
 	if sound {
 		e.servers(ctx)
 		e.grants()
+		e.rules()
 	}
 	return e.findings
 }

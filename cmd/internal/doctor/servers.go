@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -34,6 +35,7 @@ func (e *examination) servers(ctx context.Context) {
 	_ = checks.Wait() // Each has its own findings.
 	for _, one := range each {
 		e.findings = append(e.findings, one.findings...)
+		maps.Copy(e.listed, one.listed)
 	}
 }
 
@@ -68,6 +70,7 @@ func (e *examination) server(ctx context.Context, runtime *pipeline.Runtime, ser
 	switch refusal, answered := errors.AsType[*mcpclient.StatusError](err); {
 	case err == nil:
 		e.add(OK, subject, "it lists %d tools", len(state.Catalog.Tools))
+		e.listed = map[string][]*mcpclient.Tool{server.GetName(): state.Catalog.Tools}
 		e.patterns(subject, server, state.Catalog.Tools)
 	case locked.Load():
 		e.add(Warn, subject, "it was not tried, since only the running control plane can read its secret; `beaverctl agent show` has its state")

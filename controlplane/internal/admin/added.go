@@ -76,11 +76,20 @@ func (s *Service) describeAdded(ctx context.Context, of owner.ID, request *beave
 	if err != nil {
 		return nil, fmt.Errorf("the URL is refused: %w", err)
 	}
-	server, endpoint := agent.NewServer(of, request.GetName()), &beaverv1.McpEndpoint{Url: mcpclient.Text(request.GetUrl())}
+	server, endpoint := agent.NewServer(of, request.GetName()), &beaverv1.McpEndpoint{Url: agent.MaskedURL(mcpclient.Text(request.GetUrl()))}
 	server.Id, server.Url, server.Except = ledger.NewID()+"."+ledger.NewID(), request.GetUrl(), request.GetExcept()
 	server.Source = &beaverv1.GatewayServer_Upstream{Upstream: &beaverv1.McpUpstream{Transport: &beaverv1.McpUpstream_Endpoint{Endpoint: endpoint}}}
 	if request.GetOnly() != nil {
-		server.Only = &beaverv1.Patterns{Patterns: request.GetOnly()}
+		server.Only = new(beaverv1.Patterns)
+	}
+	for _, value := range request.GetOnly().GetValues() {
+		if value.GetStringValue() == "" {
+			return nil, errors.New(`"only" is a list of tools' names`)
+		}
+		server.Only.Patterns = append(server.Only.Patterns, value.GetStringValue())
+	}
+	if err := agent.CheckOwnNames(server, slices.Concat(server.GetOnly().GetPatterns(), server.GetExcept())); err != nil {
+		return nil, err
 	}
 	header, scheme := "Authorization", "Bearer"
 	switch auth := request.GetAuth().GetKind().(type) {

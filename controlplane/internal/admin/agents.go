@@ -91,7 +91,7 @@ func (s *Service) GetAgent(ctx context.Context, request *beaverv1.GetAgentReques
 		response.Spend = append(response.Spend, store.TallyAt(standing, per, time.Now()))
 	}
 	for _, listed := range directory.Listing(definition) {
-		seen := s.lastSeen(listed, agent.OwnerOf(definition.GetId()), pushed)
+		seen := s.lastSeen(ctx, listed, agent.OwnerOf(definition.GetId()), pushed)
 		response.Servers = append(response.Servers, seen)
 		response.Missing = slices.DeleteFunc(response.Missing, func(entry string) bool {
 			pattern, grants := agent.Grants(entry, listed.Server)
@@ -101,9 +101,10 @@ func (s *Service) GetAgent(ctx context.Context, request *beaverv1.GetAgentReques
 	return response, nil
 }
 
-func (s *Service) lastSeen(listed agent.Listed, caller owner.ID, pushed map[string][]string) *beaverv1.AgentServer {
+func (s *Service) lastSeen(ctx context.Context, listed agent.Listed, caller owner.ID, pushed map[string][]string) *beaverv1.AgentServer {
 	server, holder := listed.Server, agent.HolderOf(listed.Server, caller)
-	seen, report := &beaverv1.AgentServer{Name: server.GetName(), State: "down"}, s.Upstreams.Of(agent.KeyOf(server), holder)
+	seen := &beaverv1.AgentServer{Name: server.GetName(), State: "down"}
+	up, down := s.reports(ctx, agent.KeyOf(server), holder)
 	tools, isPushed := pushed[server.GetPushed()]
 	connected, _ := s.Accounts.Connected(holder, server.GetAccount()) // It is only shown.
 	switch refusal := s.Gateway().CheckAdded(server); {
@@ -115,16 +116,35 @@ func (s *Service) lastSeen(listed agent.Listed, caller owner.ID, pushed map[stri
 		seen.Reason = fmt.Sprintf("%s holds no secret %s", holder, server.GetAccount())
 	case holder != "" && !connected:
 		seen.State = "needs sign-in"
-	case !isPushed && report == nil:
+	case !isPushed && up == nil && down == "":
 		seen.State = "idle"
-	case report.GetDown() != "":
-		seen.Reason = report.GetDown()
+	case !isPushed && up == nil:
+		seen.Reason = down
 	default:
-		seen.State, seen.Tools = "up", slices.DeleteFunc(slices.Concat(tools, report.GetTools()), func(tool string) bool {
+		seen.State, seen.Tools = "up", slices.DeleteFunc(slices.Concat(tools, up.GetTools()), func(tool string) bool {
 			return !agent.Keeps(server, tool) || !agent.MatchAny(listed.Patterns, tool)
 		})
+		if seen.Reason = down; down != "" {
+			seen.State = "partly down"
+		}
 	}
 	return seen
+}
+
+// reports returns one of a worker that has the connection up, and why any has it
+// down. Only an admin is told which.
+func (s *Service) reports(ctx context.Context, server string, holder owner.ID) (up *beaverv1.UpstreamReport, down string) {
+	for _, worker := range s.Hub.Workers() {
+		switch report := s.Upstreams.Of(worker.GetName(), server, holder); {
+		case report.GetDown() == "":
+			up = cmp.Or(up, report)
+		case access.From(ctx).Covers(owner.Deployment):
+			down = "on " + worker.GetName() + ": " + report.GetDown()
+		default:
+			down = report.GetDown()
+		}
+	}
+	return up, down
 }
 
 // ClearAgent implements the admin API.

@@ -21,6 +21,8 @@ import (
 
 const (
 	maxListedBytes = 32 << 20
+	// maxAgentBytes keeps one agent's large calls from crowding out the others'.
+	maxAgentBytes  = 2 << 20
 	maxRemarkBytes = 4 << 10
 )
 
@@ -30,28 +32,36 @@ func (s *Service) pending(ctx context.Context, prefix string) ([]*beaverv1.Store
 	holds = slices.DeleteFunc(holds, func(h *beaverv1.StoredHold) bool {
 		return h.GetDecision() != "" || !access.From(ctx).Covers(agent.OwnerOf(h.GetAgent()))
 	})
-	slices.SortFunc(holds, func(a, b *beaverv1.StoredHold) int {
-		return a.GetInterrupt().GetCreated().AsTime().Compare(b.GetInterrupt().GetCreated().AsTime())
-	})
+	slices.SortFunc(holds, store.Oldest)
 	return holds, err
 }
 
 // heldCalls is pending, with the arguments.
 func (s *Service) heldCalls(ctx context.Context, prefix string) (calls []*beaverv1.HeldCall, more bool, _ error) {
 	holds, err := s.pending(ctx, prefix)
-	size := 0
+	size, sizeOf := 0, map[string]int{}
 	for _, hold := range holds {
+		if sizeOf[hold.GetAgent()] >= maxAgentBytes {
+			more = true
+			continue
+		}
 		arguments, err := s.Vault.Read(store.HoldLabel(hold.GetInterrupt().GetId()))
 		if _, gone := errors.AsType[store.NotFoundError](err); gone {
 			continue
 		}
-		if size += len(arguments); err != nil || size > maxListedBytes {
-			return calls, true, err
+		if err != nil {
+			return nil, false, err
 		}
+		if size+len(arguments) > maxListedBytes {
+			more = true
+			continue
+		}
+		size += len(arguments)
+		sizeOf[hold.GetAgent()] += len(arguments)
 		hold.Interrupt.Arguments = string(arguments)
 		calls = append(calls, &beaverv1.HeldCall{Agent: &beaverv1.AgentName{Id: hold.GetAgent()}, Interrupt: hold.GetInterrupt()})
 	}
-	return calls, false, err
+	return calls, more, err
 }
 
 // ListInterrupts implements the admin API.

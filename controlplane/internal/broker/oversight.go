@@ -115,6 +115,6 @@ func lifeOf(token oauth.Token) *durationpb.Duration {
 
 // ReportUpstreams implements the broker API.
 func (s *Service) ReportUpstreams(_ context.Context, request *beaverv1.ReportUpstreamsRequest) (*beaverv1.ReportUpstreamsResponse, error) {
-	s.Ledger.Upstreams.Note(request.GetUpstreams())
+	s.Ledger.Upstreams.Note(request.GetWorker(), request.GetUpstreams())
 	return new(beaverv1.ReportUpstreamsResponse), nil
 }

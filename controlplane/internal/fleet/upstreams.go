@@ -15,7 +15,7 @@ const reportLifetime = 3 * time.Minute
 // gateway's servers. The zero value knows of none.
 type Upstreams struct {
 	mu      sync.Mutex
-	reports map[[2]string]*report // by server and holder
+	reports map[[3]string]*report // by worker, server and holder
 }
 
 type report struct {
@@ -23,15 +23,15 @@ type report struct {
 	expiry *time.Timer
 }
 
-// Note replaces earlier reports of the same connections.
-func (u *Upstreams) Note(reports []*beaverv1.UpstreamReport) {
+// Note replaces a worker's earlier reports of the same connections.
+func (u *Upstreams) Note(worker string, reports []*beaverv1.UpstreamReport) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.reports == nil {
-		u.reports = map[[2]string]*report{}
+		u.reports = map[[3]string]*report{}
 	}
 	for _, next := range reports {
-		key := [2]string{next.GetServer(), next.GetHolder()}
+		key := [3]string{worker, next.GetServer(), next.GetHolder()}
 		if known := u.reports[key]; known != nil {
 			known.UpstreamReport = next
 			known.expiry.Reset(reportLifetime)
@@ -45,11 +45,11 @@ func (u *Upstreams) Note(reports []*beaverv1.UpstreamReport) {
 	}
 }
 
-// Of returns nil if no worker has that connection.
-func (u *Upstreams) Of(server string, holder owner.ID) *beaverv1.UpstreamReport {
+// Of returns nil if the worker has no such connection.
+func (u *Upstreams) Of(worker, server string, holder owner.ID) *beaverv1.UpstreamReport {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if known := u.reports[[2]string{server, string(holder)}]; known != nil {
+	if known := u.reports[[3]string{worker, server, string(holder)}]; known != nil {
 		return known.UpstreamReport
 	}
 	return nil

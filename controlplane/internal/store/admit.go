@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -16,7 +17,8 @@ import (
 
 const (
 	holdLifetime = 24 * time.Hour
-	// maxHolds is for one agent, so that one in a loop fills neither the disk nor its approver's list.
+	// maxHolds bounds one agent's pending calls, and apart from them its decided ones.
+	// So one in a loop fills neither the disk nor its approver's list.
 	maxHolds = 100
 )
 
@@ -70,6 +72,9 @@ func (a *admission) judge() error {
 		return a.refuse("an identical call has used the decision that it waited for, or that has expired", errUnchanged)
 	case a.earlier.GetDecision() == Rejected:
 		return a.refuse(strings.TrimSuffix("the approver denied it: "+a.earlier.GetRemark(), ": "), a.dropHold(a.key, a.earlier))
+	case a.earlier.GetDecision() == Approved && slices.ContainsFunc(overBudget, func(layer string) bool { return !slices.Contains(a.earlier.GetOverBudget(), layer) }):
+		// Its approver was not told of that budget.
+		return cmp.Or(a.dropHold(a.key, a.earlier), a.hold(message, standing, overBudget))
 	case a.earlier.GetDecision() == Approved, message == "":
 		return a.run(standing, exhausted)
 	case a.earlier != nil:
@@ -103,7 +108,21 @@ func (a *admission) hold(message string, standing *beaverv1.Standing, overBudget
 	if err := a.dropHolds(a.GetAgent()+" ", expiredAt(a.now)); err != nil {
 		return err
 	}
-	if len(holds.Keys(a.tx, a.GetAgent()+" ")) >= maxHolds {
+	all, err := holds.List(a.tx, a.GetAgent()+" ")
+	if err != nil {
+		return err
+	}
+	decided := slices.DeleteFunc(slices.Clone(all), func(h *beaverv1.StoredHold) bool { return h.GetDecision() == "" })
+	if len(decided) > maxHolds {
+		slices.SortFunc(decided, Oldest)
+		stale := func(h *beaverv1.StoredHold) bool {
+			return h.GetDecision() != "" && Oldest(h, decided[len(decided)-maxHolds]) < 0
+		}
+		if err := a.dropHolds(a.GetAgent()+" ", stale); err != nil {
+			return err
+		}
+	}
+	if len(all)-len(decided) >= maxHolds {
 		return a.refuse(fmt.Sprintf("it needs a person, and the limit of %d calls are held already", maxHolds), errUnchanged)
 	}
 	if !sealed.Has(a.tx, HoldLabel(a.command.GetId())) {
@@ -131,9 +150,7 @@ func (a *admission) run(standing *beaverv1.Standing, exhausted []*beaverv1.Layer
 		err = standings.Put(a.tx, a.GetAgent(), standing)
 	}
 	for _, layer := range exhausted {
-		if slices.Contains(a.earlier.GetOverBudget(), layer.GetLayer()) { // The approver was told of it.
-			err = errors.Join(err, a.grant(layer, a.now))
-		}
+		err = errors.Join(err, a.grant(layer, a.now))
 	}
 	if a.earlier != nil {
 		err = errors.Join(err, a.dropHold(a.key, a.earlier))

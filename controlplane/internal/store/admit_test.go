@@ -1,6 +1,7 @@
 package store
 
 import (
+	"fmt"
 	"path/filepath"
 	"strconv"
 	"testing"
@@ -73,5 +74,27 @@ func TestBudgetsStartAfreshEachPeriod(t *testing.T) {
 				t.Errorf("%v, at %s: %v", per, now, verdict)
 			}
 		}
+	}
+}
+
+func TestOnlyPendingCallsFillAnAgentsLimit(t *testing.T) {
+	c := newClock(t)
+	c.db.NoSync = true
+	hold := func(i int) *beaverv1.AdmitCallResponse {
+		return c.admit(fmt.Sprintf("2027-01-04 12:%02d:%02d", i/60, i%60), &beaverv1.AdmitCallRequest{Agent: "org/desk", Ask: "Why.", Digest: fmt.Append(nil, i)})
+	}
+	for i := range maxHolds + 10 {
+		denial := &beaverv1.DecideCommand{Agent: "org/desk", Id: hold(i).GetHeld(), Decision: Rejected, Now: at("2027-01-04 13:00:00")}
+		if _, err := c.Apply(&beaverv1.StoreCommand{Kind: &beaverv1.StoreCommand_Decide{Decide: denial}}); err != nil {
+			t.Fatal(i, err)
+		}
+	}
+	for i := range maxHolds + 1 {
+		if verdict := hold(1000 + i); (verdict.GetHeld() != "") != (i < maxHolds) {
+			t.Fatal(i, verdict)
+		}
+	}
+	if labels, _ := c.Labels("hold/"); len(labels) != 2*maxHolds {
+		t.Errorf("%d calls are kept", len(labels))
 	}
 }

@@ -30,6 +30,11 @@ func (s *Store) Holds(prefix string, now time.Time) ([]*beaverv1.StoredHold, err
 	return slices.DeleteFunc(all, expiredAt(now)), err
 }
 
+// Oldest orders held calls.
+func Oldest(a, b *beaverv1.StoredHold) int {
+	return a.GetInterrupt().GetCreated().AsTime().Compare(b.GetInterrupt().GetCreated().AsTime())
+}
+
 func expiredAt(now time.Time) func(*beaverv1.StoredHold) bool {
 	return func(h *beaverv1.StoredHold) bool { return !now.Before(h.GetInterrupt().GetExpires().AsTime()) }
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/engine/agent"
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
+	"github.com/mcp-beaver/mcp-beaver/engine/owner"
 	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
@@ -45,7 +46,9 @@ func newOffer(server *beaverv1.GatewayServer, definitions call.Arguments) *offer
 			continue
 		}
 		readOnly := rawjson.Kind(rawjson.Member(rawjson.Member(d.JSON, "annotations"), "readOnlyHint")) == 't'
-		t := &tool{d.Name, mcpclient.Renamed(d.JSON, exposed), agent.Subject{Names: qualify(namesOf(server), d.Name), Gated: agent.Gates(server, d.Name, readOnly)}}
+		t := &tool{d.Name, mcpclient.Renamed(d.JSON, exposed), agent.Subject{
+			Names: qualify(namesOf(server), d.Name), Gated: agent.Gates(server, d.Name, readOnly), Personal: owner.ID(server.GetOwner()).IsUser(),
+		}}
 		o.tools, o.byName[exposed] = append(o.tools, t), t
 		hash.Write(t.definition)
 	}

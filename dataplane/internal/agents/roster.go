@@ -158,6 +158,6 @@ func (r roster) Call(ctx context.Context, request *pipeline.Request) *call.Resul
 	}
 	handed := *request
 	handed.Tool, handed.Mandate = to.tool.name, &pipeline.Mandate{Agent: to.view, Policy: to.policy, Tool: to.tool.subject, Server: to.from.Server}
-	handed.Mandate.Tool.Aliases = qualify(to.from.aliases, to.tool.name)
+	handed.Mandate.Tool.Aliases, handed.Mandate.Tool.Namesake = qualify(to.from.aliases, to.tool.name), to.from.namesake
 	return to.offer.call(ctx, &handed)
 }

@@ -35,7 +35,8 @@ type source struct {
 	key      linkKey
 	identity string
 	// aliases are the names of other servers at its host.
-	aliases []string
+	aliases  []string
+	namesake bool
 	// needsSignIn is set while the agent's owner lacks its account, and refusal while it cannot be used at all.
 	needsSignIn bool
 	refusal     error
@@ -66,7 +67,7 @@ func (g *Gateway) view(id string) *view {
 			from.needsSignIn = lacks && from.refusal == nil
 		}
 		if agent.IsAdded(server) && v.policy != nil {
-			from.aliases = namesAt()[agent.Host(server.GetUrl())]
+			from.aliases, from.namesake = namesAt()[agent.Host(server.GetUrl())], s.IsNamesake(server)
 		}
 		v.sources, v.byPrefix[server.GetPrefix()] = append(v.sources, from), from
 	}

@@ -447,11 +447,11 @@ func (x *GetAgentResponse) GetSpend() []*Tally {
 	return nil
 }
 
-// AgentServer is one of an agent's servers, as a worker last saw it.
+// AgentServer is one of an agent's servers, as workers last saw it.
 type AgentServer struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// "up", "down", "idle" (no worker has needed it yet) or "needs sign-in".
+	// "up", "down", "partly down", "idle" (no worker has needed it yet) or "needs sign-in".
 	State string `protobuf:"bytes,2,opt,name=state,proto3" json:"state,omitempty"`
 	// Why it is down.
 	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`

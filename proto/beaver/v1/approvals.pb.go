@@ -272,7 +272,7 @@ type ListInterruptsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The undecided ones that the token covers, oldest first.
 	Interrupts []*HeldCall `protobuf:"bytes,1,rep,name=interrupts,proto3" json:"interrupts,omitempty"`
-	// Later ones were left out, to bound the answer's size.
+	// Some were left out, to bound the answer's size.
 	More          bool `protobuf:"varint,2,opt,name=more,proto3" json:"more,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -9,6 +9,7 @@ package beaverv1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	structpb "google.golang.org/protobuf/types/known/structpb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -610,13 +611,14 @@ func (*ServerAuth_Secret) isServerAuth_Kind() {}
 func (*ServerAuth_Oauth) isServerAuth_Kind() {}
 
 type AddOwnerServerRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Owner         string                 `protobuf:"bytes,1,opt,name=owner,proto3" json:"owner,omitempty"`
-	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
-	Url           string                 `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
-	Auth          *ServerAuth            `protobuf:"bytes,4,opt,name=auth,proto3" json:"auth,omitempty"`
-	Only          []string               `protobuf:"bytes,5,rep,name=only,proto3" json:"only,omitempty"`
-	Except        []string               `protobuf:"bytes,6,rep,name=except,proto3" json:"except,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Owner string                 `protobuf:"bytes,1,opt,name=owner,proto3" json:"owner,omitempty"`
+	Name  string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	Url   string                 `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
+	Auth  *ServerAuth            `protobuf:"bytes,4,opt,name=auth,proto3" json:"auth,omitempty"`
+	// Texts. Unlike no list, an empty one keeps no tool.
+	Only          *structpb.ListValue `protobuf:"bytes,5,opt,name=only,proto3" json:"only,omitempty"`
+	Except        []string            `protobuf:"bytes,6,rep,name=except,proto3" json:"except,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -679,7 +681,7 @@ func (x *AddOwnerServerRequest) GetAuth() *ServerAuth {
 	return nil
 }
 
-func (x *AddOwnerServerRequest) GetOnly() []string {
+func (x *AddOwnerServerRequest) GetOnly() *structpb.ListValue {
 	if x != nil {
 		return x.Only
 	}
@@ -1134,7 +1136,7 @@ var File_beaver_v1_connections_proto protoreflect.FileDescriptor
 
 const file_beaver_v1_connections_proto_rawDesc = "" +
 	"\n" +
-	"\x1bbeaver/v1/connections.proto\x12\tbeaver.v1\x1a\x17beaver/v1/workers.proto\"C\n" +
+	"\x1bbeaver/v1/connections.proto\x12\tbeaver.v1\x1a\x17beaver/v1/workers.proto\x1a\x1cgoogle/protobuf/struct.proto\"C\n" +
 	"\rAuthorization\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x17\n" +
 	"\x04code\x18\x02 \x01(\tH\x00R\x04code\x88\x01\x01B\a\n" +
@@ -1185,13 +1187,13 @@ const file_beaver_v1_connections_proto_rawDesc = "" +
 	"\x06issuer\x18\x03 \x01(\tR\x06issuer\x12\x1b\n" +
 	"\tclient_id\x18\x04 \x01(\tR\bclientId\x12#\n" +
 	"\rclient_secret\x18\x05 \x01(\tR\fclientSecretB\x06\n" +
-	"\x04kind\"\xaa\x01\n" +
+	"\x04kind\"\xc6\x01\n" +
 	"\x15AddOwnerServerRequest\x12\x14\n" +
 	"\x05owner\x18\x01 \x01(\tR\x05owner\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x10\n" +
 	"\x03url\x18\x03 \x01(\tR\x03url\x12)\n" +
-	"\x04auth\x18\x04 \x01(\v2\x15.beaver.v1.ServerAuthR\x04auth\x12\x12\n" +
-	"\x04only\x18\x05 \x03(\tR\x04only\x12\x16\n" +
+	"\x04auth\x18\x04 \x01(\v2\x15.beaver.v1.ServerAuthR\x04auth\x12.\n" +
+	"\x04only\x18\x05 \x01(\v2\x1a.google.protobuf.ListValueR\x04only\x12\x16\n" +
 	"\x06except\x18\x06 \x03(\tR\x06except\"\xbf\x01\n" +
 	"\x16AddOwnerServerResponse\x12\x16\n" +
 	"\x06server\x18\x01 \x01(\tR\x06server\x12\x1c\n" +
@@ -1243,6 +1245,7 @@ var file_beaver_v1_connections_proto_goTypes = []any{
 	(*ServerAuth_HeaderSecret)(nil),   // 17: beaver.v1.ServerAuth.HeaderSecret
 	(*ServerAuth_OAuth)(nil),          // 18: beaver.v1.ServerAuth.OAuth
 	(*Delivery)(nil),                  // 19: beaver.v1.Delivery
+	(*structpb.ListValue)(nil),        // 20: google.protobuf.ListValue
 }
 var file_beaver_v1_connections_proto_depIdxs = []int32{
 	1,  // 0: beaver.v1.ListConnectionsResponse.connections:type_name -> beaver.v1.Connection
@@ -1252,16 +1255,17 @@ var file_beaver_v1_connections_proto_depIdxs = []int32{
 	17, // 4: beaver.v1.ServerAuth.secret:type_name -> beaver.v1.ServerAuth.HeaderSecret
 	18, // 5: beaver.v1.ServerAuth.oauth:type_name -> beaver.v1.ServerAuth.OAuth
 	9,  // 6: beaver.v1.AddOwnerServerRequest.auth:type_name -> beaver.v1.ServerAuth
-	0,  // 7: beaver.v1.AddOwnerServerResponse.authorization:type_name -> beaver.v1.Authorization
-	19, // 8: beaver.v1.AddOwnerServerResponse.delivery:type_name -> beaver.v1.Delivery
-	8,  // 9: beaver.v1.ListOwnerServersResponse.servers:type_name -> beaver.v1.ReachableServer
-	8,  // 10: beaver.v1.RemoveOwnerServerResponse.server:type_name -> beaver.v1.ReachableServer
-	19, // 11: beaver.v1.RemoveOwnerServerResponse.delivery:type_name -> beaver.v1.Delivery
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	20, // 7: beaver.v1.AddOwnerServerRequest.only:type_name -> google.protobuf.ListValue
+	0,  // 8: beaver.v1.AddOwnerServerResponse.authorization:type_name -> beaver.v1.Authorization
+	19, // 9: beaver.v1.AddOwnerServerResponse.delivery:type_name -> beaver.v1.Delivery
+	8,  // 10: beaver.v1.ListOwnerServersResponse.servers:type_name -> beaver.v1.ReachableServer
+	8,  // 11: beaver.v1.RemoveOwnerServerResponse.server:type_name -> beaver.v1.ReachableServer
+	19, // 12: beaver.v1.RemoveOwnerServerResponse.delivery:type_name -> beaver.v1.Delivery
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_beaver_v1_connections_proto_init() }

@@ -310,7 +310,7 @@ func (x *Admitted) GetCharged() *timestamppb.Timestamp {
 	return nil
 }
 
-// RefundCallRequest takes back the cost of a call that went unanswered.
+// RefundCallRequest takes back the cost of a call that was never sent.
 type RefundCallRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Agent         string                 `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
@@ -620,6 +620,7 @@ func (x *ReadAccountResponse) GetExpiresIn() *durationpb.Duration {
 type ReportUpstreamsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Upstreams     []*UpstreamReport      `protobuf:"bytes,1,rep,name=upstreams,proto3" json:"upstreams,omitempty"`
+	Worker        string                 `protobuf:"bytes,2,opt,name=worker,proto3" json:"worker,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -659,6 +660,13 @@ func (x *ReportUpstreamsRequest) GetUpstreams() []*UpstreamReport {
 		return x.Upstreams
 	}
 	return nil
+}
+
+func (x *ReportUpstreamsRequest) GetWorker() string {
+	if x != nil {
+		return x.Worker
+	}
+	return ""
 }
 
 type ReportUpstreamsResponse struct {
@@ -1507,9 +1515,10 @@ const file_beaver_v1_oversight_proto_rawDesc = "" +
 	"\x13ReadAccountResponse\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x128\n" +
 	"\n" +
-	"expires_in\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\texpiresIn\"Q\n" +
+	"expires_in\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\texpiresIn\"i\n" +
 	"\x16ReportUpstreamsRequest\x127\n" +
-	"\tupstreams\x18\x01 \x03(\v2\x19.beaver.v1.UpstreamReportR\tupstreams\"\x19\n" +
+	"\tupstreams\x18\x01 \x03(\v2\x19.beaver.v1.UpstreamReportR\tupstreams\x12\x16\n" +
+	"\x06worker\x18\x02 \x01(\tR\x06worker\"\x19\n" +
 	"\x17ReportUpstreamsResponse\"j\n" +
 	"\x0eUpstreamReport\x12\x16\n" +
 	"\x06server\x18\x01 \x01(\tR\x06server\x12\x16\n" +
