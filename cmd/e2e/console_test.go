@@ -54,9 +54,10 @@ func TestConsoleInChromium(t *testing.T) {
 		t.Fatalf("the call gave %d, and was not held", status)
 	}
 
-	run(t, component.Node.Command(t.Context(), filepath.Join(host, "console.js"), chromium, link, cmp.Or(os.Getenv("BEAVER_SCREENSHOTS"), t.TempDir())))
-	if status := statusOf("delete_issue", doomed); status != http.StatusOK || statusOf("get_issue", doomed) != http.StatusBadGateway {
-		t.Errorf("the approved call gave %d, or its issue is still there", status)
+	pictures := cmp.Or(os.Getenv("BEAVER_SCREENSHOTS"), t.TempDir())
+	run(t, component.Node.Command(t.Context(), filepath.Join(host, "console.js"), chromium, link, pictures, "http://"+addr+"/api/delete_issue", doomed))
+	if status := statusOf("get_issue", doomed); status != http.StatusBadGateway {
+		t.Errorf("the issue that the approved call deleted gives %d", status)
 	}
 	if status := statusOf("list_issue", payroll); status != http.StatusForbidden {
 		t.Errorf("after the rollback, payroll gives %d", status)

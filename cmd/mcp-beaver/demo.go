@@ -52,8 +52,6 @@ Ctrl-C stops the demo and removes its files.
 
 `
 
-func demoCommands() []*cobra.Command { return []*cobra.Command{demoCommand(), diffCommand()} }
-
 func demoCommand() *cobra.Command {
 	// The demo has all of up's defaults, and few of its flags.
 	var options upOptions

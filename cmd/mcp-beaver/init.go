@@ -29,7 +29,7 @@ type initFlags struct {
 	force  bool
 }
 
-func initCommands() []*cobra.Command {
+func initCommand() *cobra.Command {
 	var f initFlags
 	cmd := &cobra.Command{
 		Use:   "init DOCUMENT",
@@ -47,7 +47,7 @@ func initCommands() []*cobra.Command {
 	flags.StringVar(&f.BaseURL, "base-url", "", "the API's `URL`, instead of the document's server")
 	flags.StringVarP(&f.output, "output", "o", "", "`path` to write, or - for stdout (default NAME.mcp.kdl beside the document)")
 	flags.BoolVar(&f.force, "force", false, "replace the output file if it exists")
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func (f *initFlags) run(cmd *cobra.Command, path string) error {

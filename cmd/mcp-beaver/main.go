@@ -4,7 +4,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -21,8 +20,19 @@ func rootCommand() *cobra.Command {
   mcp-beaver lint forgejo.mcp.kdl
   mcp-beaver serve forgejo.mcp.kdl`,
 	}
-	root.AddCommand(serveCommand(), lintCommand(), flattenCommand(), explainCommand(), serveUpstreamCommand(), lintUpstreamCommand(), versionCommand())
-	root.AddCommand(slices.Concat(demoCommands(), initCommands(), formatCommands(), registryCommands(), fleetCommands())...)
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Serve", demoCommand(), serveCommand(), serveUpstreamCommand(), yamlCommand(),
+		awsCommand("ssm", "Serve one parameter of AWS Systems Manager"), awsCommand("s3", "Serve part of an S3 bucket"))
+	group("Write and check policies", initCommand(), pullCommand(), directoryCommand(),
+		lintCommand(), lintUpstreamCommand(), diffCommand(), explainCommand(), flattenCommand())
+	group("Run a fleet", upCommand(), controlCommand(), workerCommand(), restoreCommand())
+	root.AddCommand(versionCommand())
 	return root
 }
 

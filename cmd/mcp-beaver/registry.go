@@ -18,8 +18,6 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/engine/registry"
 )
 
-func registryCommands() []*cobra.Command { return []*cobra.Command{pullCommand(), directoryCommand()} }
-
 // registryFlags are those that pull and directory share.
 type registryFlags struct {
 	registry.Options

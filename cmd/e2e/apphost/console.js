@@ -1,10 +1,10 @@
 // Uses the demo's console in Chromium as an operator would, and fails at the first surprise.
-// Usage: node console.js CHROMIUM SIGN_IN_LINK SCREENSHOT_FOLDER
+// Usage: node console.js CHROMIUM SIGN_IN_LINK SCREENSHOT_FOLDER HELD_URL HELD_ARGUMENTS
 
 import assert from "node:assert/strict";
 import { chromium } from "playwright-core";
 
-const [executablePath, link, folder] = process.argv.slice(2);
+const [executablePath, link, folder, heldUrl, heldArguments] = process.argv.slice(2);
 const root = new URL("/console/", link).href;
 
 const browser = await chromium.launch({ executablePath });
@@ -41,6 +41,9 @@ try {
   await page.getByRole("textbox").press("Enter");
   await press("button", "Approve");
   assert.match(await page.locator("main").innerText(), /Approved[^]*No call is waiting/);
+  // Before the rollback, since an approval does not outlast its policy.
+  const repeated = await fetch(heldUrl, { method: "POST", headers: { "Content-Type": "application/json" }, body: heldArguments });
+  assert.equal(repeated.status, 200, await repeated.text());
 
   await press("link", "Servers");
   await press("link", "tracker");

@@ -9,14 +9,6 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/engine/compile"
 )
 
-func formatCommands() []*cobra.Command {
-	return []*cobra.Command{
-		yamlCommand(),
-		awsCommand("ssm", "Serve one parameter of AWS Systems Manager"),
-		awsCommand("s3", "Serve part of an S3 bucket"),
-	}
-}
-
 // awsCommand is `serve` for one kind of file alone.
 func awsCommand(service, short string) *cobra.Command {
 	var policy policyFlags

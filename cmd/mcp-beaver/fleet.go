@@ -1,7 +1,0 @@
-package main
-
-import "github.com/spf13/cobra"
-
-func fleetCommands() []*cobra.Command {
-	return []*cobra.Command{upCommand(), controlCommand(), workerCommand(), restoreCommand()}
-}
