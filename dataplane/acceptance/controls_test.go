@@ -21,6 +21,15 @@ func TestAPinIsSentAndCannotBeSet(t *testing.T) {
 	lacks(t, r.rpc("tools/list", `{}`).body, `"scope"`)
 }
 
+func TestAPinIsHeldToARestrictionOfItsName(t *testing.T) {
+	r := serve(t, `pin "get_x" { query "owner" env "TEST_OWNER" }; `+wrap(`restrict owner matches "acme"; can get x { path "/x" }`), ok)
+	t.Setenv("TEST_OWNER", "rival")
+	lacks(t, r.fails("get_x", `{}`, 403, "outside this server's policy").body, "rival")
+	t.Setenv("TEST_OWNER", "acme")
+	r.succeeds("get_x", `{}`)
+	equal(t, r.only().line, "GET /v1/x?owner=acme")
+}
+
 func TestRateLimitIsOneBucketThatOutlivesAReload(t *testing.T) {
 	guardfile := `rate-limit "2/24h"; ` + wrap(`can get x { path "/x" }; can get y { path "/y" }`)
 	r := serve(t, guardfile, ok)

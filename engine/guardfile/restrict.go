@@ -44,6 +44,7 @@ func (c *compiler) restrict(n *node) {
 		}
 		used = c.checkWrittenQuery(n, g, name, globs) || used
 	}
+	used = c.restrictPins(n, name, globs) || used
 	switch used = c.restrictKeys(n, name, globs, used); {
 	case used || slices.ContainsFunc(c.offered, (*grant).incomplete):
 	case n.inherited():
@@ -74,6 +75,23 @@ func (g *grant) spelling(name string) (arguments []*beaverv1.ArgumentPath) {
 	compare := func(a, b *beaverv1.ArgumentPath) int { return slices.Compare(a.GetKeys(), b.GetKeys()) }
 	slices.SortFunc(arguments, compare)
 	return slices.CompactFunc(arguments, func(a, b *beaverv1.ArgumentPath) bool { return compare(a, b) == 0 })
+}
+
+// restrictPins holds a pinned parameter to the rule, or a tier could pin what its base
+// forbids. It reports whether there is one of that name.
+func (c *compiler) restrictPins(n *node, name string, globs []string) (found bool) {
+	for _, pin := range c.root.named("pin") {
+		for _, query := range pin.named("query") {
+			if len(pin.Args) == 0 || len(query.Args) == 0 || !spelledAs(query.Args[0].Text, name) {
+				continue
+			}
+			if g := c.grantsNamed[pin.Args[0].Text]; g != nil {
+				found = true
+				c.bind(n, g, &beaverv1.Restriction{Argument: &beaverv1.ArgumentPath{Keys: []string{query.Args[0].Text}}, Globs: globs})
+			}
+		}
+	}
+	return found
 }
 
 // checkWrittenQuery holds a query that is written into a path to the rule. It reports

@@ -51,6 +51,9 @@ func (t *Tool) offline(request *Request) *Tool {
 	for _, pin := range dry.controls.GetPins() {
 		if pin.GetValue().GetSources()[0].GetLiteral() == "" {
 			pin.Value, pin.FromQuery = ir.Value("literal", secret.Placeholder), ""
+			dry.controls.Restrictions = slices.DeleteFunc(dry.controls.Restrictions, func(r *beaverv1.Restriction) bool {
+				return r.GetArgument().GetKeys()[0] == pin.GetArgument()
+			})
 		}
 	}
 	if t.proxied != nil {
