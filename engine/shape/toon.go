@@ -59,6 +59,9 @@ func (t *toon) members(object []byte, depth int, inList bool) {
 
 func (t *toon) array(array []byte, depth int) {
 	length, columns, flat := survey(array)
+	if bytes.HasSuffix(t.text, []byte("- ")) {
+		columns = nil // A table needs a key, except at the root.
+	}
 	t.text = append(strconv.AppendInt(append(t.text, '['), int64(length), 10), "|]"...)
 	for i, column := range columns {
 		t.text = append(t.text, "{|"[min(i, 1)])
