@@ -26,6 +26,29 @@ func TestAPathValueCannotSpellAGuardedRoute(t *testing.T) {
 	r.succeeds("get_me", `{}`)
 }
 
+func TestAValueWrittenIntoAPathEscapesNoGuard(t *testing.T) {
+	r := serve(t, `confirm "edit_repo"; redact "get_repo" { path "pin" }; confirm "create_hook"; `+wrap(`
+		can get repo { path "/repos/{owner}/{repo}" }
+		can edit repo { path "/repos/{owner}/{repo}" }
+		can create hook { path "/repos/{owner}/site/hooks" }
+		never delete repo
+		never purge cache { op method="POST" path="/caches/{name}.db" }
+		can get secret { path "/repos/acme/secret" }
+		can edit secret { path "/Repos/acme/{name}/" }
+		can delete secret { path "/%72epos/acme/secret" }
+		can create purge { path "/caches/all.db" }
+		can create tool { path "/repos/acme/{repo}/{kind}" }
+		override can delete sandbox { path "/repos/acme/sandbox" }`), answering(`{"pin":1234}`))
+	r.fails("edit_secret", `{"name":"secret"}`, 428, "confirm")
+	holds(t, r.call("delete_secret", `{}`).body, "no tool named")
+	holds(t, r.call("create_purge", `{}`).body, "no tool named")
+	r.fails("create_tool", `{"repo":"site","kind":"hooks"}`, 403, "spells another route")
+	r.none()
+	holds(t, r.succeeds("get_secret", `{}`).part("result"), "REDACTED")
+	r.succeeds("create_tool", `{"repo":"site","kind":"labels"}`)
+	r.succeeds("delete_sandbox", `{}`)
+}
+
 func TestRestrictBindsEverySpellingOfAName(t *testing.T) {
 	r := serve(t, wrap(`
 		restrict owner matches "acme"

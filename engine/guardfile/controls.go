@@ -87,14 +87,14 @@ func (c *compiler) confirm(n *node) {
 	}
 }
 
-// confirmAliases keeps a tier from dodging a base's `confirm` by granting the same
-// operation under another name. The flat file gets a `confirm` for that name too.
+// confirmAliases keeps a grant from dodging a `confirm` by writing a value into the
+// path, or a tier by using another name. The flat file gets a `confirm` for that name too.
 func (c *compiler) confirmAliases() {
 	for _, n := range c.root.named("confirm") {
 		if n.failed {
 			continue
 		}
-		for _, g := range c.aliases(n, n.Args[0].Text) {
+		for _, g := range append(c.aliases(n, n.Args[0].Text), c.servedCasesOf(n.Args[0].Text)...) {
 			if g.tool.GetControls().GetConfirmation() == nil {
 				copied := newNode(n.tier, &kdl.Node{Name: n.Name, Pos: n.Pos, Props: n.Props, Args: []kdl.Value{{Text: g.tool.GetName()}}})
 				c.root.children = append(c.root.children, copied)

@@ -152,6 +152,9 @@ func (c *compiler) serve(n *node, tool *beaverv1.Tool) bool {
 	return true
 }
 
+// serves is false for a grant that a denial has removed.
+func (c *compiler) serves(g *grant) bool { return c.grantsNamed[g.tool.GetName()] == g }
+
 // note records that n states one of a tool's rules.
 func (c *compiler) note(n *node, tool *beaverv1.Tool, rule call.Rule) {
 	c.places[ToolRule{tool.GetName(), rule}] = n.place()

@@ -26,6 +26,7 @@ func (c *compiler) redact(n *node) {
 		for _, g := range c.aliases(n, n.Args[0].Text) {
 			g.errorf("`%s` reaches what is redacted at %v under another name; remove it, or have the base redact for `\"*\"`", g.tool.GetName(), n.place())
 		}
+		grants = append(grants, c.servedCasesOf(n.Args[0].Text)...)
 	}
 	patterns := n.paths("*.salary", shape.CheckRedaction)
 	for _, g := range grants {

@@ -30,6 +30,8 @@ type grantIndex struct {
 	byOperation map[string][]*grant
 	// byWords and byRoute hold each grant under what it means, and under its verb with "*".
 	byWords, byRoute map[phrase][]*grant
+	// routes is empty unless the grants are inline.
+	routes routeTable
 }
 
 // index may be called once every grant has been offered.
@@ -41,6 +43,13 @@ func (c *compiler) index() *grantIndex {
 		named: map[string]*grant{}, byOperation: map[string][]*grant{},
 		byWords: map[phrase][]*grant{}, byRoute: map[phrase][]*grant{},
 	}
+	_, isInline := c.catalog.(inline)
+	for _, g := range c.offered {
+		if isInline && g.tool.GetHttp() != nil {
+			r := x.routes.add(g.tool.GetHttp())
+			r.grants = append(r.grants, g)
+		}
+	}
 	for _, g := range c.offered {
 		add := func(to map[phrase][]*grant, p phrase) {
 			for _, key := range []phrase{p, {p.verb, wildcard}} {
@@ -50,7 +59,12 @@ func (c *compiler) index() *grantIndex {
 		x.named[g.tool.GetName()] = cmp.Or(x.named[g.tool.GetName()], g)
 		x.byOperation[g.operation] = append(x.byOperation[g.operation], g)
 		add(x.byWords, meaning(g.verb, g.resource))
-		for _, p := range routeMeanings(g.tool.GetHttp().GetMethod(), g.tool.GetHttp().GetPath()) {
+		request := g.tool.GetHttp()
+		meanings := routeMeanings(request.GetMethod(), request.GetPath())
+		for _, template := range x.routes.templatesOf(request) {
+			meanings = append(meanings, routeMeanings(request.GetMethod(), template.path)...)
+		}
+		for _, p := range meanings {
 			add(x.byRoute, p)
 		}
 	}

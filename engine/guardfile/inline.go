@@ -70,6 +70,34 @@ func (c inline) grants(s *sentence) []*grant {
 	return []*grant{g.grant}
 }
 
+// denial has no document to look the sentence up in. It finds the operations of the
+// grants that its words or their routes point to, and of any that lie within those.
+func (c inline) denial(s *sentence) (operations []string) {
+	meant := slices.Concat(c.paraphrased(s), c.index().byRoute[meaning(s.verb, s.resource)])
+	var cases []*grant
+	s.read(
+		once("op", func(n *node) {
+			n.need("method", `"DELETE"`)
+			n.need("path", `"/things/{id}"`)
+			path, _, _ := strings.Cut(n.option("path"), "?")
+			request := &beaverv1.HttpRequest{Method: method(n, n.option("method")), Path: path}
+			operations, c.denied = append(operations, operationOf(request.GetMethod(), path)), append(c.denied, request)
+			cases = c.index().routes.within(request)
+		}),
+		many("message describe", func(n *node) { n.text() }),
+	)
+	seen := map[string]bool{}
+	for _, g := range meant {
+		if path := g.operation + g.tool.GetHttp().GetPath(); !seen[path] {
+			seen[path], cases = true, append(append(cases, g), c.casesOf(g)...)
+		}
+	}
+	for _, g := range cases {
+		operations = append(operations, g.operation)
+	}
+	return operations
+}
+
 func method(n *node, written string) string {
 	upper := strings.ToUpper(written)
 	if written != "" && !slices.Contains(methods, upper) {

@@ -1,6 +1,7 @@
 package guardfile
 
 import (
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -37,6 +38,9 @@ func (c *compiler) restrict(n *node) {
 	}
 	used := false
 	for _, g := range c.offered {
+		if c.serves(g) && g.tier.inherits(n.tier) {
+			c.checkWrittenPath(n, g, name, globs)
+		}
 		for _, argument := range g.spelling(name) {
 			used = true
 			c.bind(n, g, &beaverv1.Restriction{Argument: argument, Globs: globs})
@@ -94,10 +98,31 @@ func (c *compiler) restrictPins(n *node, name string, globs []string) (found boo
 	return found
 }
 
+// checkWrittenPath keeps a tier from dodging its base's rule by writing a value, or
+// another name, where a base's path has the parameter.
+func (c *compiler) checkWrittenPath(n *node, g *grant, name string, globs []string) {
+	ours := strings.FieldsFunc(g.tool.GetHttp().GetPath(), isSlash)
+	for _, template := range c.index().routes.templatesOf(g.tool.GetHttp()) {
+		at := slices.Index(strings.FieldsFunc(template.path, isSlash), "{"+name+"}")
+		if at < 0 || at >= len(ours) || spelledAs(ours[at], "{"+name+"}") {
+			continue
+		}
+		if value, _ := url.PathUnescape(ours[at]); strings.Contains(value, "{") || !allows(globs, value) {
+			g.errorf("this has `%s` where %s has `{%s}`, so the rule at %v would not bind it; write `{%[3]s}`, or grant it in the base", ours[at], template.path, name, n.place())
+			return
+		}
+	}
+}
+
+func isSlash(r rune) bool { return r == '/' }
+
+func allows(globs []string, value string) bool {
+	return control.Restrictions{{Argument: &beaverv1.ArgumentPath{Keys: []string{""}}, Globs: globs}}.Allow("", value)
+}
+
 // checkWrittenQuery holds a query that is written into a path to the rule. It reports
 // whether that query has the name.
 func (c *compiler) checkWrittenQuery(n *node, g *grant, name string, globs []string) (found bool) {
-	rule := control.Restrictions{{Argument: &beaverv1.ArgumentPath{Keys: []string{name}}, Globs: globs}}
 	for _, parameter := range g.tool.GetHttp().GetQuery() {
 		text := parameter.GetValue().GetText()
 		if text == nil || !spelledAs(parameter.GetName(), name) {
@@ -105,10 +130,10 @@ func (c *compiler) checkWrittenQuery(n *node, g *grant, name string, globs []str
 		}
 		found = true
 		switch parts := text.GetParts(); {
-		case c.grantsNamed[g.tool.GetName()] != g, len(parts) == 1 && parts[0].GetArgument() != nil:
+		case !c.serves(g), len(parts) == 1 && parts[0].GetArgument() != nil:
 		case len(parts) > 1:
 			g.errorf("this builds `%s` from parts, which the rule at %v cannot check; write `%s={%s}`", name, n.place(), name, name)
-		case !rule.Allow(name, rawjson.Text(call.Arguments{}.Evaluate(parameter.GetValue()))):
+		case !allows(globs, rawjson.Text(call.Arguments{}.Evaluate(parameter.GetValue()))):
 			g.errorf("this fixes `%s` to a value that the rule at %v refuses; make it match %s", name, n.place(), strings.Join(globs, " or "))
 		}
 	}

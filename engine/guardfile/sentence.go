@@ -178,7 +178,9 @@ func (c *compiler) aliases(n *node, tool string) (found []*grant) {
 	}
 	var operations []string
 	if named := c.index().named[tool]; named != nil {
-		operations = []string{named.operation}
+		for _, g := range append(c.casesOf(named), named) {
+			operations = append(operations, g.operation)
+		}
 	} else {
 		// The name is only a guess at an operation, so failing to find one is no fault.
 		guess := newNode(n.tier.quiet(), &kdl.Node{Name: "never", Pos: n.Pos})
@@ -186,7 +188,7 @@ func (c *compiler) aliases(n *node, tool string) (found []*grant) {
 	}
 	for _, operation := range operations {
 		for _, g := range c.index().byOperation[operation] {
-			if name := g.tool.GetName(); c.grantsNamed[name] == g && g.tier.inherits(n.tier) && name != tool {
+			if c.serves(g) && g.tier.inherits(n.tier) && g.tool.GetName() != tool {
 				found = append(found, g)
 			}
 		}

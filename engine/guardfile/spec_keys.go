@@ -22,7 +22,7 @@ func (c *compiler) restrictKeys(n *node, name string, globs []string, bindsArgum
 		if declared || open {
 			bound = append(bound, g)
 		}
-		fixed := checkFixedKeys(g, n, rule, c.grantsNamed[g.tool.GetName()] == g)
+		fixed := checkFixedKeys(g, n, rule, c.serves(g))
 		used = used || declared || fixed
 	}
 	if !used {

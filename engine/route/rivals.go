@@ -1,6 +1,7 @@
 package route
 
 import (
+	"path"
 	"regexp"
 	"strconv"
 	"strings"
@@ -95,6 +96,15 @@ func (t *Tree[T]) Near(route []Segment) (values []T) {
 	return values
 }
 
+// Over returns the values whose routes may cover this one. It meets far fewer than Near.
+func (t *Tree[T]) Over(route []Segment) []T {
+	written := make([]Segment, len(route))
+	for i, s := range route {
+		written[i] = Segment{s.text, literal}
+	}
+	return t.Near(written)
+}
+
 func (t *Tree[T]) all() (values []T) {
 	if t == nil {
 		return nil
@@ -126,18 +136,26 @@ func Outranks(theirs, ours []Segment, isInteger func(placeholder string) bool) b
 	return ahead && len(theirs) == len(ours)
 }
 
-// SpellsOut reports whether their route is ours with a spanning parameter written
-// as segments, as /repos/{owner}/{repo} is of /repos/{path...}.
-func SpellsOut(theirs, ours []Segment) bool {
-	for i := range min(len(theirs), len(ours)) {
-		if ours[i].rank == spanning {
-			return len(theirs) > len(ours)
+// Covers reports whether every address of our route is one of theirs too, as those
+// of /repos/acme/{repo} are of /repos/{owner}/{repo}.
+func Covers(theirs, ours []Segment) bool {
+	for i, their := range theirs[:min(len(theirs), len(ours))] {
+		if rest := theirs[i+1:]; their.rank == spanning {
+			return len(ours) >= len(theirs) && Covers(rest, ours[len(ours)-len(rest):])
 		}
-		if theirs[i].key() != ours[i].key() {
-			break
+		if !their.covers(ours[i]) {
+			return false
 		}
 	}
-	return false
+	return len(theirs) == len(ours)
+}
+
+func (s Segment) covers(other Segment) bool {
+	if s.rank == partial && other.rank >= partial {
+		fits, _ := path.Match(strings.ToLower(placeholder.ReplaceAllString(s.text, "?*")), strings.ToLower(other.text))
+		return fits
+	}
+	return s.rank == whole && other.rank != spanning || s.rank == literal && strings.EqualFold(s.text, other.text)
 }
 
 func isNumber(text string) bool {
