@@ -63,8 +63,7 @@ func (a *auditor) observe(event pipeline.Event) {
 		Server: event.Server.Name, Revision: event.Server.Revision, Caller: event.Caller,
 		Decision: beaverv1.CallDecision_CALL_DECISION_OK,
 	}
-	// Any other name is the caller's text.
-	if event.Result.Failure == nil || event.Server.Tool(event.Tool) != nil || event.Server.Relays(event.Tool) {
+	if event.Known {
 		record.Tool = strings.ToValidUTF8(event.Tool, "")
 	}
 	if failure := event.Result.Failure; failure != nil {

@@ -5,9 +5,11 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
+	"github.com/mcp-beaver/mcp-beaver/engine/route"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
@@ -28,10 +30,12 @@ func holds(rule *beaverv1.Rule, arguments call.Arguments, restricts bool) bool {
 	return true
 }
 
-// member also looks at keys that differ in case, which many servers take for the same.
+// member also looks at keys that differ in case, which many servers take for the
+// same, and at one that has the dots in it.
 func (t test) member(members call.Arguments, keys []string) bool {
 	for _, member := range members {
-		if strings.EqualFold(member.Name, keys[0]) && t.value(member.JSON, keys[1:]) == t.restricts {
+		taken := min(strings.Count(member.Name, ".")+1, len(keys))
+		if strings.EqualFold(member.Name, strings.Join(keys[:taken], ".")) && t.value(member.JSON, keys[taken:]) == t.restricts {
 			return t.restricts
 		}
 	}
@@ -79,13 +83,15 @@ func (t test) compare(text string, isNumber bool) bool {
 	}
 	switch operator := t.GetOperator(); {
 	case operator == beaverv1.Condition_OPERATOR_EQUAL, operator == beaverv1.Condition_OPERATOR_NOT_EQUAL:
-		if isNumber && left == nil {
+		// "/data/../etc" fits "/data/*", and lies outside it.
+		if isNumber && left == nil || strings.Contains(t.GetOperand(), "/") && route.Climbs(text) {
 			return t.restricts
 		}
+		// A server may or may not read "5.0" as 5, or "İ" as "i", so that counts only against the call.
 		wanted := operator == beaverv1.Condition_OPERATOR_EQUAL
-		// A server may or may not read "5.0" as 5, so that counts only against the call.
-		sameNumber := numeric && order == 0 && (isNumber || wanted == t.restricts)
-		return (sameNumber || Match(strings.ToLower(t.GetOperand()), strings.ToLower(text))) == wanted
+		loosely := wanted == t.restricts
+		sameNumber := numeric && order == 0 && (isNumber || loosely)
+		return (sameNumber || Match(fold(t.GetOperand(), loosely), fold(text, loosely))) == wanted
 	case !numeric:
 	case operator == beaverv1.Condition_OPERATOR_LESS:
 		return order < 0
@@ -97,6 +103,17 @@ func (t test) compare(text string, isNumber bool) bool {
 		return order >= 0
 	}
 	return t.restricts
+}
+
+// fold lowers case. Unless loosely, it joins only letters that are each other's case:
+// gİthub.com is another domain than github.com.
+func fold(text string, loosely bool) string {
+	return strings.Map(func(r rune) rune {
+		if lower := unicode.ToLower(unicode.ToUpper(r)); loosely || unicode.ToUpper(lower) == r {
+			return lower
+		}
+		return r
+	}, text)
 }
 
 // decimal is bounded, since an exact comparison costs as much as the number is long.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/owner"
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
 // Outside labels an agent that has read from a server which is not trusted.
@@ -43,6 +44,19 @@ func Exposed(prefix, tool string) string {
 	}
 	sum := sha256.Sum256([]byte(name))
 	return fmt.Sprintf("%.55s_%x", fit, sum[:4])
+}
+
+// NamesOf returns what rules may call a server: its name, and its prefix.
+func NamesOf(server *beaverv1.GatewayServer) []string {
+	return slices.Compact([]string{server.GetName(), server.GetPrefix()})
+}
+
+// Qualify returns "SERVER/TOOL" for each of the servers.
+func Qualify(servers []string, tool string) (names []string) {
+	for _, server := range servers {
+		names = append(names, server+"/"+tool)
+	}
+	return names
 }
 
 // OwnerOf returns who owns the agent with that id.

@@ -49,6 +49,16 @@ type Subject struct {
 	// was meant for another. Personal is set for a user's server, and Namesake for
 	// one that has a name which a farther server has too.
 	Personal, Namesake bool
+	// dropped is set for a group's member that `except` names.
+	dropped bool
+}
+
+// Member returns a group as it stands when one of its members is called. A manifest
+// may group its tools at any push, so what restricts a tool by name must still bind it.
+func (s Subject) Member(server *beaverv1.GatewayServer, name string) Subject {
+	s.Aliases = slices.Concat(s.Aliases, Qualify(NamesOf(server), name))
+	s.Gated, s.dropped = s.Gated || Gates(server, name, true), s.dropped || MatchAny(server.GetExcept(), name)
+	return s
 }
 
 // Verdict is what a policy makes of a call. The zero value runs it.
@@ -61,6 +71,9 @@ type Verdict struct {
 
 // Judge lets any layer's refusal win, and then any layer's question.
 func (p Policy) Judge(tool *Subject, arguments call.Arguments) (v Verdict) {
+	if tool.dropped {
+		return Verdict{Deny: "that action is not offered"}
+	}
 	named := false
 	for _, layer := range p {
 		if rule := tool.restrictedBy(layer.GetDeny(), arguments); rule != nil {
@@ -77,7 +90,7 @@ func (p Policy) Judge(tool *Subject, arguments call.Arguments) (v Verdict) {
 			return Verdict{Deny: "the policy denies whatever it does not allow"}
 		case layer.GetDefault() == beaverv1.Effect_EFFECT_ASK:
 			v.Ask = cmp.Or(v.Ask, "The policy asks before whatever it does not allow.")
-		case tool.Personal && allows(layer.GetAllow(), tool.Names, arguments): // It earns nothing, but still narrows.
+		case (tool.Personal || tool.Namesake) && allows(layer.GetAllow(), tool.Names, arguments): // It earns nothing, but still narrows.
 			v.AskIfOutside = tool.Gated
 		}
 	}

@@ -73,7 +73,8 @@ func (v value) rules() (rules []*beaverv1.Rule) {
 }
 
 var (
-	toolPattern   = regexp.MustCompile(`^(?:[\w*-]+/[^\s()"]+|[\w-]*\*[\w*.-]*)$`)
+	// Without a slash, purge_* would be about servers' names, though it reads as being about tools'.
+	toolPattern   = regexp.MustCompile(`^(?:[\w*-]+/[^\s()"]+|\*[\w*.-]*)$`)
 	conditionForm = regexp.MustCompile(`(?s)^([^\s=!<>:"(),]+)\s*(!=|<=|>=|=|<|>)\s*(?:"([^"]*)"|([^"=<>\s][^"]*))$`)
 	operators     = []string{"=", "!=", "<", "<=", ">", ">="} // In the order of their numbers.
 )
@@ -85,7 +86,7 @@ func parseRule(text string) (*beaverv1.Rule, error) {
 	rule := &beaverv1.Rule{Pattern: strings.TrimSpace(pattern), Text: text}
 	server, _, _ := strings.Cut(rule.GetPattern(), "/")
 	if !toolPattern.MatchString(rule.GetPattern()) || strings.Contains(server, agent.Separator) || server == "servers" {
-		return nil, errors.New("this pattern could match no tool; write SERVER/TOOL, in which * stands for anything")
+		return nil, errors.New("this pattern is not SERVER/TOOL; write one such as `crm/purge_*` or `*/purge_*`")
 	}
 	rest, closed := strings.CutSuffix(rest, ")")
 	if conditional && !closed {

@@ -22,7 +22,11 @@ const maxHeldBytes = 1 << 20
 // judge holds the call to its agent's policy, if it has an agent.
 func (r *Request) judge(c *call.Call) (verdict agent.Verdict, _ error) {
 	if m := r.Mandate; m != nil {
-		if verdict = m.Policy.Judge(&m.Tool, r.withChoices(c.Arguments)); verdict.Deny != "" {
+		tool := m.Tool
+		for _, choice := range r.choices {
+			tool = tool.Member(m.Server, rawjson.Text(choice.JSON))
+		}
+		if verdict = m.Policy.Judge(&tool, r.withChoices(c.Arguments)); verdict.Deny != "" {
 			return verdict, call.Failf(call.Refused, "%s was not run: %s", m.Tool.Names[0], verdict.Deny)
 		}
 	}

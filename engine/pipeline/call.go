@@ -23,7 +23,7 @@ func (s *Server) Read(ctx context.Context, request *Request) *call.Result {
 }
 
 func (s *Server) invoke(ctx context.Context, tool *Tool, request *Request) (result *call.Result) {
-	start := time.Now()
+	start, known := time.Now(), tool != nil
 	if timeout := s.timeLimit(); timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithDeadline(ctx, start.Add(timeout))
@@ -37,7 +37,7 @@ func (s *Server) invoke(ctx context.Context, tool *Tool, request *Request) (resu
 		if err != nil {
 			result = s.failed(tool, s.failure(ctx, err))
 		}
-		s.report(ctx, Event{Server: s, Tool: request.Tool[:min(len(request.Tool), maxLoggedName)], Caller: request.Caller, Start: start, Duration: time.Since(start), Result: result}, err)
+		s.report(ctx, Event{Server: s, Tool: request.Tool, Known: known, Caller: request.Caller, Start: start, Result: result}, err)
 	}()
 
 	var handed *Request

@@ -18,8 +18,9 @@ const (
 // Event is how one call ended. It holds no argument.
 type Event struct {
 	Server *Server
-	// Tool is the name that was asked for, which the server may not have.
+	// Tool is the name that was asked for. Unless it is Known, it is the caller's text.
 	Tool     string
+	Known    bool
 	Caller   string
 	Start    time.Time
 	Duration time.Duration
@@ -27,8 +28,15 @@ type Event struct {
 	Result *call.Result
 }
 
+// Report records a call that was answered before it could reach the named server.
+func (r *Runtime) Report(ctx context.Context, server string, event Event) {
+	event.Server = &Server{Definition: Definition{Name: server}, runtime: r}
+	event.Server.report(ctx, event, nil)
+}
+
 // report logs the call, and tells the observer. cause is the error behind a failure.
 func (s *Server) report(ctx context.Context, event Event, cause error) {
+	event.Tool, event.Duration = event.Tool[:min(len(event.Tool), maxLoggedName)], time.Since(event.Start)
 	if observe := s.runtime.Observe; observe != nil {
 		observe(event)
 	}

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,9 +53,9 @@ type sight struct {
 }
 
 func (g *Gateway) connect(s *snapshot, server *beaverv1.GatewayServer, holder owner.ID) *link {
-	c := pipeline.Connection{Name: server.GetName(), Spec: server.GetUpstream(), Providers: s.deployment(), Withheld: server.GetWithheld()}
+	c := pipeline.Connection{Name: auditName(server), Spec: server.GetUpstream(), Providers: s.deployment(), Withheld: server.GetWithheld()}
 	if agent.IsAdded(server) {
-		c.Name, c.PublicOnly = server.GetOwner()+"/"+server.GetName(), !s.GetAllowPrivateUrls()
+		c.PublicOnly = !s.GetAllowPrivateUrls()
 		c.Providers = secret.Providers{Env: func(string) string { return "" }}
 	}
 	held := holdingFor(server, holder)
@@ -70,6 +71,14 @@ func (g *Gateway) connect(s *snapshot, server *beaverv1.GatewayServer, holder ow
 		_, _ = l.Await(g.life) // Its state says how that went.
 	}()
 	return l
+}
+
+// auditName is what logs and the audit call a server.
+func auditName(server *beaverv1.GatewayServer) string {
+	if agent.IsAdded(server) {
+		return server.GetOwner() + "/" + server.GetName()
+	}
+	return cmp.Or(server.GetPushed(), server.GetName())
 }
 
 var errChanged = errors.New("the gateway was changed at that moment")
@@ -124,6 +133,14 @@ func (g *Gateway) retire(key linkKey) {
 }
 
 func (l *link) close() { _ = l.Close() } // It never fails.
+
+// lastOffered returns the tool that had the name when the link, which may be nil, was last up.
+func (l *link) lastOffered(exposed string) *tool {
+	if l == nil || l.offer.Load() == nil {
+		return nil
+	}
+	return l.offer.Load().byName[exposed]
+}
 
 // look returns nothing until the link has settled.
 func (l *link) look() sight {

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -47,24 +46,13 @@ func newOffer(server *beaverv1.GatewayServer, definitions call.Arguments) *offer
 		}
 		readOnly := rawjson.Kind(rawjson.Member(rawjson.Member(d.JSON, "annotations"), "readOnlyHint")) == 't'
 		t := &tool{d.Name, mcpclient.Renamed(d.JSON, exposed), agent.Subject{
-			Names: qualify(namesOf(server), d.Name), Gated: agent.Gates(server, d.Name, readOnly), Personal: owner.ID(server.GetOwner()).IsUser(),
+			Names: agent.Qualify(agent.NamesOf(server), d.Name), Gated: agent.Gates(server, d.Name, readOnly), Personal: owner.ID(server.GetOwner()).IsUser(),
 		}}
 		o.tools, o.byName[exposed] = append(o.tools, t), t
 		hash.Write(t.definition)
 	}
 	o.digest = string(hash.Sum(nil))
 	return o
-}
-
-func namesOf(server *beaverv1.GatewayServer) []string {
-	return slices.Compact([]string{server.GetName(), server.GetPrefix()})
-}
-
-func qualify(servers []string, tool string) (names []string) {
-	for _, server := range servers {
-		names = append(names, server+"/"+tool)
-	}
-	return names
 }
 
 // offerOf loads a catalog as a policy that allows each tool just as it is now. So

@@ -143,21 +143,35 @@ func (r roster) Offers(ctx context.Context, name string) bool {
 }
 
 func (r roster) Call(ctx context.Context, request *pipeline.Request) *call.Result {
-	to := r.find(ctx, request.Tool)
+	start, to := time.Now(), r.find(ctx, request.Tool)
 	defer to.release()
 	if to.from == nil {
 		return nil
 	}
-	switch server := to.from.Server; {
-	case to.down != nil: // The reason may quote the server, so it is for `agent show` and not for a model.
-		return &call.Result{Failure: call.Failf(call.Unavailable, "%s is down, so the call was not sent; `beaverctl agent show` says why", server.GetName())}
-	case to.from.needsSignIn:
-		return &call.Result{Failure: r.Runtime.HoldForSignIn(ctx, to.view, request.Caller, server.GetName()+"/"+connectTool, server.GetAccount())}
-	case to.tool == nil:
-		return &call.Result{Text: &call.Text{Body: []byte(server.GetName() + " is connected. List the tools again to see what it offers.")}}
+	if to.tool == nil {
+		event := pipeline.Event{Tool: request.Tool, Caller: request.Caller, Start: start, Result: r.standIn(ctx, to, request.Caller)}
+		if known := to.link.lastOffered(request.Tool); known != nil {
+			event.Tool, event.Known = known.name, true
+		} else if request.Tool == agent.Exposed(to.from.Server.GetPrefix(), connectTool) {
+			event.Tool, event.Known = connectTool, true
+		}
+		r.Runtime.Report(ctx, auditName(to.from.Server), event)
+		return event.Result
 	}
 	handed := *request
 	handed.Tool, handed.Mandate = to.tool.name, &pipeline.Mandate{Agent: to.view, Policy: to.policy, Tool: to.tool.subject, Server: to.from.Server}
-	handed.Mandate.Tool.Aliases, handed.Mandate.Tool.Namesake = qualify(to.from.aliases, to.tool.name), to.from.namesake
+	handed.Mandate.Tool.Aliases, handed.Mandate.Tool.Namesake = agent.Qualify(to.from.aliases, to.tool.name), to.from.namesake
 	return to.offer.call(ctx, &handed)
+}
+
+// standIn answers for a server that is down or needs a sign-in, and for its connect tool.
+func (r roster) standIn(ctx context.Context, to route, caller string) *call.Result {
+	server := to.from.Server
+	switch {
+	case to.down != nil: // The reason may quote the server, so it is for `agent show` and not for a model.
+		return &call.Result{Failure: call.Failf(call.Unavailable, "%s is down, so the call was not sent; `beaverctl agent show` says why", server.GetName())}
+	case to.from.needsSignIn:
+		return &call.Result{Failure: r.Runtime.HoldForSignIn(ctx, to.view, caller, server.GetName()+"/"+connectTool, server.GetAccount())}
+	}
+	return &call.Result{Text: &call.Text{Body: []byte(server.GetName() + " is connected. List the tools again to see what it offers.")}}
 }

@@ -86,7 +86,7 @@ func (v *view) namesByHost() map[string][]string {
 		}
 		for _, upstream := range upstreams {
 			if address, err := mcpclient.Fill(context.Background(), s.deployment(), upstream.GetEndpoint().GetUrl()); err == nil {
-				names[agent.Host(address)] = append(names[agent.Host(address)], namesOf(server)...)
+				names[agent.Host(address)] = append(names[agent.Host(address)], agent.NamesOf(server)...)
 			}
 		}
 	}
