@@ -12,20 +12,30 @@ import (
 
 func TestPayloadIsRealisticAndExactlyItsSize(t *testing.T) {
 	for _, text := range []string{"1KB", "64kb", "1MB"} {
-		want, err := parseSize(text)
+		in, err := parseInput(text)
 		if err != nil {
 			t.Fatal(err)
 		}
-		payload := newPayload(want)
+		payload := in.payload()
 		var decoded page
 		if err := json.Unmarshal(payload, &decoded); err != nil {
 			t.Fatal(err)
 		}
-		if len(payload) != int(want) || len(decoded.Issues) < 2 {
+		if len(payload) != in.size || len(decoded.Issues) < 2 {
 			t.Errorf("%s: %d bytes, %d records", text, len(payload), len(decoded.Issues))
 		}
 		if !strings.Contains(string(payload), `\`) || !strings.ContainsAny(string(payload), "éö日🦫") {
 			t.Errorf("%s: want escapes and non-ASCII text", text)
+		}
+	}
+}
+
+func TestEveryStyleIsJSONOfExactlyItsSize(t *testing.T) {
+	for style := range styles {
+		for _, size := range []int{kilobyte, 64 * kilobyte} {
+			if payload := (input{size: size, style: style}).payload(); len(payload) != size || !json.Valid(payload) {
+				t.Errorf("%q at %d: %d bytes: %.200s", style, size, len(payload), payload)
+			}
 		}
 	}
 }
@@ -57,6 +67,8 @@ func TestChecksAcceptOnlyTheWholePayload(t *testing.T) {
 		"envelope":         {coveredResult, toolReply(1, covered, covered), true},
 		"result cut short": {coveredResult, toolReply(1, cut, cut), false},
 		"no coverage":      {coveredResult, toolReply(1, bare, bare), false},
+		"another upload":   {receipt, toolReply(1, `{"checksum":1}`, "null"), false},
+		"an empty list":    {listedTools, `{"result":{"tools":[]}}`, false},
 	} {
 		if err := c.check([]byte(c.reply), []byte(payload)); (err == nil) != c.ok {
 			t.Errorf("%s: got error %v", name, err)
@@ -91,7 +103,9 @@ func TestOneWrongReplyFailsTheRun(t *testing.T) {
 				fmt.Fprint(w, toolReply(call.ID, payload, payload))
 			}))
 			defer server.Close()
-			load, err := newGenerator(server.Listener.Addr().String(), connections, callGetThing(structuredResult), "x", []byte(payload))
+			load, err := newGenerator(&target{addr: server.Listener.Addr().String()}, connections, callTool("get_thing", func(reply, _ []byte) error {
+				return structuredResult(reply, []byte(payload))
+			}), input{size: kilobyte})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -106,8 +120,8 @@ func TestOneWrongReplyFailsTheRun(t *testing.T) {
 }
 
 func TestReportComparesMediansWithTheBestPeerOfTheSameSize(t *testing.T) {
-	row := func(name string, peer bool, reply size, cpu ...float64) series {
-		s := series{scenario: scenario{name: name, peer: peer}, reply: reply}
+	row := func(name string, peer bool, size int, cpu ...float64) series {
+		s := series{scenario: scenario{name: name, peer: peer}, input: input{size: size}}
 		for _, micros := range cpu {
 			s.samples = append(s.samples, sample{cpuMicros: micros, p99Millis: 1, peakMegabytes: 1})
 		}

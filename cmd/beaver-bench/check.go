@@ -5,7 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"reflect"
+	"slices"
+	"strings"
 )
 
 // A check decodes a reply, and fails unless it carries the whole of the upstream's payload.
@@ -49,6 +52,38 @@ func coveredResult(reply, payload []byte) error {
 		return fmt.Errorf("coverage %+v does not describe the payload", envelope.Coverage)
 	}
 	return sameJSON(envelope.Result, payload)
+}
+
+// receipt wants the sink to say that it was sent the payload, as the one field of a body.
+func receipt(reply, payload []byte) error {
+	text, _, err := decodeToolResult(reply)
+	if want := fmt.Sprintf(`{"checksum":%d}`, crc32.ChecksumIEEE(fmt.Appendf(nil, `{"page":%s}`, payload))); err == nil && !bytes.Contains(text, []byte(want)) {
+		return fmt.Errorf("there is no %s in it", want)
+	}
+	return err
+}
+
+// listedTools wants exactly the tools that the payload names, each with its schemas.
+func listedTools(reply, payload []byte) error {
+	var message struct {
+		Result struct {
+			Tools []struct {
+				Name                      string
+				InputSchema, OutputSchema json.RawMessage
+			}
+		}
+	}
+	err := json.Unmarshal(reply, &message)
+	var names []string
+	for _, tool := range message.Result.Tools {
+		if tool.InputSchema != nil && tool.OutputSchema != nil {
+			names = append(names, tool.Name)
+		}
+	}
+	if want := strings.Fields(string(payload)); err == nil && !slices.Equal(slices.Sorted(slices.Values(names)), slices.Sorted(slices.Values(want))) {
+		return fmt.Errorf("its %d whole tools are not the %d that were granted", len(names), len(want))
+	}
+	return err
 }
 
 // sameJSON wants the payload itself, in any spelling.

@@ -41,8 +41,8 @@ func reserveCore(ctx context.Context) (string, error) {
 
 // usage is what a process has used since it started.
 type usage struct {
-	cpuSeconds float64 // user and system time
-	peakBytes  uint64  // resident memory
+	cpuSeconds    float64 // user and system time
+	peakMegabytes float64 // resident memory
 }
 
 func usageOf(pid int) (usage, error) {
@@ -52,5 +52,5 @@ func usageOf(pid int) (usage, error) {
 	}
 	stat, statErr := process.Stat()
 	status, statusErr := process.NewStatus()
-	return usage{cpuSeconds: stat.CPUTime(), peakBytes: status.VmHWM}, errors.Join(statErr, statusErr)
+	return usage{cpuSeconds: stat.CPUTime(), peakMegabytes: float64(status.VmHWM) / megabyte}, errors.Join(statErr, statusErr)
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -24,30 +25,49 @@ type deployment struct {
 
 // inDeployment runs a benchmark on a new, empty deployment.
 func inDeployment(ctx context.Context, run func(*deployment) error) error {
-	dir, dirErr := os.MkdirTemp("", "beaver-bench")
+	dir, err := os.MkdirTemp("", "beaver-bench")
+	if err != nil {
+		return err
+	}
 	defer os.RemoveAll(dir) //nolint:errcheck // A leftover temporary folder spoils no result.
+	d, err := startDeployment(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer d.stop()
+	return run(d)
+}
+
+func startDeployment(ctx context.Context, dir string) (*deployment, error) {
 	addr, addrErr := component.FreeAddr()
 	httpAddr, err := component.FreeAddr()
-	if err := errors.Join(dirErr, addrErr, err); err != nil {
-		return err
+	if err := errors.Join(addrErr, err); err != nil {
+		return nil, err
 	}
 	d := &deployment{dir: dir, addr: addr}
 	cmd := component.Beaver.Command(ctx, "control", "--data", dir, "--grpc", addr, "--http", httpAddr)
 	if d.process, err = component.Start(ctx, cmd, filepath.Join(dir, "control.log"), component.Listens(addr)); err != nil {
-		return err
+		return nil, err
 	}
-	defer func() {
-		for _, conn := range d.conns {
-			_ = conn.Close() // The results are in.
-		}
-		d.process.Stop()
-	}()
 	conn, err := d.dial(datadir.AdminToken)
 	if err != nil {
-		return err
+		d.stop()
+		return nil, err
 	}
 	d.admin = beaverv1.NewAdminServiceClient(conn)
-	return run(d)
+	return d, nil
+}
+
+func (d *deployment) stop() {
+	for _, conn := range d.conns {
+		_ = conn.Close() // The results are in.
+	}
+	d.process.Stop()
+}
+
+func (d *deployment) newToken(ctx context.Context, subject string) (string, error) {
+	token, err := d.admin.CreateToken(ctx, &beaverv1.CreateTokenRequest{Name: "bench", Subject: subject})
+	return token.GetSecret(), err
 }
 
 func (d *deployment) dial(tokenFile string) (*grpc.ClientConn, error) {
@@ -74,4 +94,13 @@ func (d *deployment) startWorker(ctx context.Context) (process *component.Proces
 	cmd := component.Beaver.Command(ctx, append(d.workerArgs(), "--http", addr)...)
 	process, err = component.Start(ctx, cmd, filepath.Join(d.dir, "worker.log"), component.Answers("http://"+addr+"/readyz"))
 	return process, addr, err
+}
+
+// audited succeeds once the audit ends with an authenticated call.
+func (d *deployment) audited(ctx context.Context) error {
+	audit, err := d.admin.ListAudit(ctx, &beaverv1.ListAuditRequest{Kind: "call", Limit: 1})
+	if records := audit.GetRecords(); err == nil && (len(records) != 1 || records[0].GetDecision() != "ok" || records[0].GetActor() == "") {
+		return fmt.Errorf("the audit ends with %v, and not with an authenticated call", records)
+	}
+	return err
 }

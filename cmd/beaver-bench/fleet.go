@@ -5,16 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"net/http"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/cli"
-	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
 // A fleetPlan is what the flags of the fleet command ask for.
@@ -50,34 +46,15 @@ sync client has a connection of its own, and answers without loading the policy.
 	return cmd
 }
 
-// guardfile differs for each server and revision, so that nothing can be shared.
-func (p fleetPlan) guardfile(server, revision int) string {
-	grants := []string{
-		`can list %[1]s { path "/orgs/{org}/%[1]s"; describe %[2]q; query { field "state" type="string" { enum "open" "closed" }; field "page" type="integer" minimum=1 } }`,
-		`can get %[1]s { path "/orgs/{org}/%[1]s/{id}"; describe %[2]q }`,
-		`can create %[1]s { path "/orgs/{org}/%[1]s"; describe %[2]q; body { field "title" type="string" required=#true; field "body" type="string" describe="Markdown." } }`,
-		`can delete %[1]s { path "/orgs/{org}/%[1]s/{id}"; describe %[2]q }`,
-	}
-	var text strings.Builder
-	fmt.Fprintf(&text, `wrap s%d { base-url "https://api%[1]d.example.com"; auth bearer { value env "TOKEN" }; restrict org matches "acme-*"`+"\n", server)
-	for tool := range p.tools {
-		noun := fmt.Sprintf("thing%dx%d", server, tool/len(grants))
-		fmt.Fprintf(&text, grants[tool%len(grants)]+"\n", noun, fmt.Sprintf("Work on an organisation's %s records, as of revision %d.", noun, revision))
-	}
-	return text.String() + "}"
-}
-
 func (p fleetPlan) run(ctx context.Context, d *deployment, out io.Writer) error {
 	for server := range p.servers {
-		if _, err := d.push(ctx, fmt.Sprint("s", server), p.guardfile(server, 0)); err != nil {
+		if _, err := d.push(ctx, fmt.Sprint("s", server), guardfileOf(p.tools, server, 0)); err != nil {
 			return err
 		}
 	}
 	fmt.Fprintf(out, "%d servers of %d tools, and %d sync clients.\n\n| Measure | Median | p99 | Most |\n| --- | --- | --- | --- |\n", p.servers, p.tools, p.clients)
 	row := func(name string, values []float64) {
-		slices.Sort(values)
-		at := func(share float64) float64 { return values[int(math.Ceil(share*float64(len(values))))-1] }
-		fmt.Fprintf(out, "| %s | %.1f | %.1f | %.1f |\n", name, at(0.5), at(0.99), at(1))
+		fmt.Fprintf(out, "| %s | %.1f | %.1f | %.1f |\n", name, percentile(values, 0.5), percentile(values, 0.99), percentile(values, 1))
 	}
 
 	var starts workerStarts
@@ -111,7 +88,7 @@ func (p fleetPlan) run(ctx context.Context, d *deployment, out io.Writer) error 
 	row("With one stalled: push reaches the others, ms", reached)
 	row("With one stalled: push returns, ms", answered)
 	used, err := usageOf(d.process.Pid())
-	row("Control plane's peak memory, MB", []float64{float64(used.peakBytes) / float64(megabyte)})
+	row("Control plane's peak memory, MB", []float64{used.peakMegabytes})
 	return err
 }
 
@@ -124,7 +101,7 @@ func (p fleetPlan) startWorker(ctx context.Context, d *deployment, into *workerS
 	for i := range names {
 		names[i] = fmt.Sprint("s", i)
 	}
-	token, err := d.admin.CreateToken(ctx, &beaverv1.CreateTokenRequest{Name: "bench", Subject: "server:" + strings.Join(names, ",")})
+	token, err := d.newToken(ctx, "server:"+strings.Join(names, ","))
 	if err != nil {
 		return err
 	}
@@ -138,39 +115,22 @@ func (p fleetPlan) startWorker(ctx context.Context, d *deployment, into *workerS
 	ready, readyErr := usageOf(worker.Pid())
 	for _, name := range names {
 		began = time.Now()
-		if err := p.checkList(ctx, "http://"+addr+"/servers/"+name+"/mcp", token.GetSecret()); err != nil {
-			return err
+		list, err := actor{addr, "/servers/" + name + "/mcp", token}.ask("tools/list", "{}")
+		if err != nil || strings.Count(list, "as of revision") != p.tools {
+			return errors.Join(err, fmt.Errorf("the new worker lists %.300s", list))
 		}
 		into.firstMillis = append(into.firstMillis, time.Since(began).Seconds()*1e3)
 	}
 	used, err := usageOf(worker.Pid())
-	into.readyMegabytes = append(into.readyMegabytes, float64(ready.peakBytes)/float64(megabyte))
-	into.usedMegabytes = append(into.usedMegabytes, float64(used.peakBytes)/float64(megabyte))
+	into.readyMegabytes = append(into.readyMegabytes, ready.peakMegabytes)
+	into.usedMegabytes = append(into.usedMegabytes, used.peakMegabytes)
 	return errors.Join(readyErr, err)
-}
-
-func (p fleetPlan) checkList(ctx context.Context, url, token string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`))
-	if err != nil {
-		return err
-	}
-	request.Header = http.Header{"Content-Type": {"application/json"}, "Authorization": {"Bearer " + token}}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	list, err := io.ReadAll(response.Body)
-	if err == nil && strings.Count(string(list), "as of revision") != p.tools {
-		return fmt.Errorf("the new worker lists %.300s", list)
-	}
-	return err
 }
 
 // timePushes returns how long each push took to return, and to reach the last of the crowd.
 func (p fleetPlan) timePushes(ctx context.Context, d *deployment, crowd *crowd, firstRevision int) (answered, reached []float64, err error) {
 	for i := range p.pushes {
-		guardfile, began := p.guardfile(i%p.servers, firstRevision+i), time.Now()
+		guardfile, began := guardfileOf(p.tools, i%p.servers, firstRevision+i), time.Now()
 		pushed, err := d.push(ctx, fmt.Sprint("s", i%p.servers), guardfile)
 		if err != nil {
 			return nil, nil, err

@@ -19,12 +19,12 @@ import (
 
 // A gatewayPlan is what the flags of the gateway command ask for.
 type gatewayPlan struct {
-	plan
+	pace
 	upstreams, tools, users, active int
 }
 
 func gatewayCommand() *cobra.Command {
-	var p gatewayPlan
+	p := gatewayPlan{pace: pace{connections: 32, repeats: 7, duration: 2 * time.Second}}
 	cmd := &cobra.Command{
 		Use:   "gateway",
 		Short: "Measure an agent's call among many servers and users",
@@ -39,7 +39,9 @@ users hold while they are active and once they are idle.`,
 			if min(p.connections, p.repeats, p.upstreams-1, p.tools, p.active) < 1 || p.duration <= 0 || p.active > p.users {
 				return errors.New("nothing to measure: it needs two upstreams, an active user, and no flag at zero")
 			}
-			return inDeployment(cmd.Context(), func(d *deployment) error { return p.run(cmd.Context(), d, cmd.OutOrStdout()) })
+			return inDeployment(cmd.Context(), func(d *deployment) error {
+				return inRig(cmd.Context(), []input{{size: kilobyte}}, func(r *rig) error { return p.run(cmd.Context(), r, d, cmd.OutOrStdout()) })
+			})
 		},
 	}
 	flags := cmd.Flags()
@@ -47,41 +49,35 @@ users hold while they are active and once they are idle.`,
 	flags.IntVar(&p.tools, "tools", 5000, "tools of them all")
 	flags.IntVar(&p.users, "users", 10_000, "users, each with an agent and a credential")
 	flags.IntVar(&p.active, "active", 200, "users who make a call")
-	flags.DurationVar(&p.duration, "duration", 2*time.Second, "length of one run, after a short warm-up")
-	flags.IntVar(&p.repeats, "repeats", 7, "runs of each")
-	flags.IntVar(&p.connections, "connections", 32, "calls in flight at once")
+	p.addFlags(flags)
 	return cmd
 }
 
-func (p gatewayPlan) run(ctx context.Context, d *deployment, out io.Writer) error {
-	rig, err := newRig(ctx, d.dir, []size{kilobyte})
+func (p gatewayPlan) run(ctx context.Context, r *rig, d *deployment, out io.Writer) error {
+	in := input{size: kilobyte}
+	things, err := r.start(ctx, handWritten("mcp-upstream"), in, r.upstream, false)
 	if err != nil {
 		return err
 	}
-	defer rig.nginx.Stop()
-	things, thingsAddr, err := rig.start(ctx, d.dir, handWritten("mcp-upstream"), rig.upstream, false)
-	if err != nil {
-		return err
-	}
-	defer things.Stop()
+	defer things.stop()
 	others := newUpstreams()
 	defer others.Close()
-	if err := p.configure(ctx, d, thingsAddr, others); err != nil {
+	if err := p.configure(ctx, d, things.addr, others); err != nil {
 		return err
 	}
 
-	proxy, proxyAddr, err := rig.start(ctx, d.dir, server{program: component.Beaver, args: "serve-upstream ${CONFIG} --http ${ADDR}", config: "proxy.mcp.kdl"}, thingsAddr, true)
+	proxy, err := r.start(ctx, serve("proxy.mcp.kdl"), in, "http://"+things.addr, true)
 	if err != nil {
 		return err
 	}
-	defer proxy.Stop()
+	defer proxy.stop()
 	args := strings.Join(d.workerArgs(), " ") + " --http ${ADDR} --allow-commands --owner-idle " + ownerIdle.String()
-	worker, workerAddr, err := rig.start(ctx, d.dir, server{program: component.Beaver, args: args}, "", true)
+	gateway, err := r.start(ctx, server{program: component.Beaver, args: args}, in, "", true)
 	if err != nil {
 		return err
 	}
-	defer worker.Stop()
-	desk, err := d.actAs(ctx, workerAddr, "default/desk")
+	defer gateway.stop()
+	desk, err := d.actAs(ctx, gateway.addr, "default/desk")
 	if err == nil {
 		err = p.measureListing(desk, others, out)
 	}
@@ -89,24 +85,23 @@ func (p gatewayPlan) run(ctx context.Context, d *deployment, out io.Writer) erro
 		return err
 	}
 
-	single, asAgent := callGetThing(structuredResult), callGetThing(structuredResult)
-	asAgent.path, asAgent.headers = desk.path, "Authorization: Bearer "+desk.token+"\r\n"
-	asAgent.body = strings.Replace(asAgent.body, "get_thing", "things__get_thing", 1)
-	all := []series{{scenario: scenario{name: "single proxy", request: single}, reply: kilobyte}, {scenario: scenario{name: "gateway", request: asAgent}, reply: kilobyte}}
+	gateway.token = desk.token
+	all := []series{
+		{scenario: ours("single proxy", "", callTool("get_thing", structuredResult)), input: in},
+		{scenario: ours("gateway", "", callTool("things__get_thing", structuredResult).at(desk.path)), input: in},
+	}
 	for range p.repeats {
-		for i, pid := range []int{proxy.Pid(), worker.Pid()} {
-			got, err := rig.sample(ctx, []string{proxyAddr, workerAddr}[i], pid, all[i].scenario.request, kilobyte, p.connections, p.duration)
-			if err != nil {
+		for i, t := range []*target{proxy, gateway} {
+			if err := all[i].measure(ctx, t, p.pace); err != nil {
 				return fmt.Errorf("%s: %w", all[i].scenario.name, err)
 			}
-			all[i].samples = append(all[i].samples, got)
 		}
 	}
 	if err := writeReport(out, all); err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "\nA call through the gateway costs %.1f%% more.\n\n", 100*(cpuPerCall.median(all[1])/cpuPerCall.median(all[0])-1))
-	return p.measureUsers(ctx, d, worker.Pid(), workerAddr, others, out)
+	fmt.Fprintf(out, "A call through the gateway costs %.1f%% more.\n\n", 100*(cpuPerCall.median(all[1])/cpuPerCall.median(all[0])-1))
+	return p.measureUsers(ctx, d, gateway.Pid(), gateway.addr, others, out)
 }
 
 // configure gives one agent every shared server, and each user two of their own: one over HTTP, and a program.

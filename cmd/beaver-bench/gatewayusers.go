@@ -1,13 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
-	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -18,7 +15,6 @@ import (
 
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/component"
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient/mcptest"
-	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
 const (
@@ -58,32 +54,6 @@ func newUpstreams() *upstreams {
 	}}
 	u.Server = httptest.NewServer(servers)
 	return u
-}
-
-// An actor is a client that acts as an agent.
-type actor struct{ addr, path, token string }
-
-func (d *deployment) actAs(ctx context.Context, addr, id string) (actor, error) {
-	token, err := d.admin.CreateToken(ctx, &beaverv1.CreateTokenRequest{Name: "bench", Subject: "agent:" + id})
-	return actor{addr, "/agents/" + url.PathEscape(id) + "/mcp", token.GetSecret()}, err
-}
-
-func (a actor) ask(method, params string) (string, error) {
-	request, err := http.NewRequest(http.MethodPost, "http://"+a.addr+a.path, strings.NewReader(fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`, method, params)))
-	if err != nil {
-		return "", err
-	}
-	request.Header = http.Header{"Authorization": {"Bearer " + a.token}, "Content-Type": {"application/json"}}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return "", err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if err == nil && (response.StatusCode != http.StatusOK || bytes.Contains(body, []byte(`"isError"`))) {
-		err = fmt.Errorf("%s answered %.300s", method, body)
-	}
-	return string(body), err
 }
 
 func (p gatewayPlan) measureListing(desk actor, others *upstreams, out io.Writer) error {

@@ -5,84 +5,90 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"slices"
-	"strings"
 	"time"
+
+	"github.com/spf13/pflag"
 )
 
-// A plan is what the flags ask for.
-type plan struct {
-	scenarios   []scenario
-	sizes       []size
-	connections int
-	repeats     int
-	duration    time.Duration
+// A pace is how hard and how long a server is measured.
+type pace struct {
+	connections, repeats int
+	duration             time.Duration
 }
 
-func scenarioNames() []string {
-	var names []string
-	for _, s := range scenarios {
-		names = append(names, s.name)
-	}
-	return names
+// addFlags takes the pace's values as the defaults.
+func (p *pace) addFlags(flags *pflag.FlagSet) {
+	flags.DurationVar(&p.duration, "duration", p.duration, "length of one run, after a short warm-up")
+	flags.IntVar(&p.repeats, "repeats", p.repeats, "runs of each")
+	flags.IntVar(&p.connections, "connections", p.connections, "calls in flight at once")
 }
 
-func (p *plan) choose(names, sizes []string) error {
-	for _, name := range names {
-		i := slices.Index(scenarioNames(), name)
-		if i < 0 {
-			return fmt.Errorf("unknown server %q; choose from %s", name, strings.Join(scenarioNames(), ", "))
-		}
-		p.scenarios = append(p.scenarios, scenarios[i])
-	}
-	for _, text := range sizes {
-		s, err := parseSize(text)
-		if err != nil {
-			return err
-		}
-		p.sizes = append(p.sizes, s)
-	}
-	if len(names) == 0 || len(sizes) == 0 || p.connections < 1 || p.repeats < 1 || p.duration <= 0 {
-		return errors.New("nothing to measure: no flag may be empty, zero or negative")
+func (p *pace) check() error {
+	if p.connections < 1 || p.repeats < 1 || p.duration <= 0 {
+		return errors.New("nothing to measure: no flag may be zero or negative")
 	}
 	return nil
 }
 
-// run measures every scenario at every size. The repeats are the outer loop, so
-// that a slow spell of the machine does not fall on one server alone.
-func (p *plan) run(ctx context.Context, progress io.Writer) ([]series, error) {
-	if err := p.install(); err != nil {
-		return nil, err
-	}
-	dir, err := os.MkdirTemp("", "beaver-bench")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(dir) //nolint:errcheck // A leftover temporary folder spoils no result.
-	rig, err := newRig(ctx, dir, p.sizes)
-	if err != nil {
-		return nil, err
-	}
-	defer rig.nginx.Stop()
+// A plan is the scenarios and inputs to measure.
+type plan struct {
+	pace
+	scenarios []scenario
+	inputs    []input
+}
 
-	var all []series
-	for _, reply := range p.sizes {
+func (p *plan) choose(names, inputs []string) error {
+	for _, name := range names {
+		s, err := scenarioNamed(name)
+		if err != nil {
+			return err
+		}
+		p.scenarios = append(p.scenarios, s)
+	}
+	for _, text := range inputs {
+		in, err := parseInput(text)
+		if err != nil {
+			return err
+		}
+		p.inputs = append(p.inputs, in)
+	}
+	if len(p.series()) == 0 {
+		return errors.New("nothing to measure: a server whose name ends in -list needs an input such as 1000tools, and any other one such as 1KB")
+	}
+	return p.check()
+}
+
+// series pairs each scenario with the inputs that it takes.
+func (p *plan) series() (all []series) {
+	for _, in := range p.inputs {
 		for _, s := range p.scenarios {
-			all = append(all, series{scenario: s, reply: reply})
-		}
-	}
-	for repeat := range p.repeats {
-		for i, s := range all {
-			got, err := rig.measure(ctx, s.scenario, s.reply, p.connections, p.duration)
-			if err != nil {
-				return nil, fmt.Errorf("%s at %s: %w", s.scenario.name, s.reply, err)
+			if (s.field == listing) == (in.tools > 0) {
+				all = append(all, series{scenario: s, input: in})
 			}
-			all[i].samples = append(all[i].samples, got)
-			fmt.Fprintf(progress, "%d/%d %6s  %-22s %9.1f µs/call\n", repeat+1, p.repeats, s.reply, s.scenario.name, got.cpuMicros)
 		}
 	}
-	return all, nil
+	return all
+}
+
+// run measures the plan, and gives the results to report while the rig still stands.
+// The repeats are the outer loop, so that a slow spell of the machine does not fall on one server alone.
+func (p *plan) run(ctx context.Context, progress io.Writer, report func(*rig, []series) error) error {
+	if err := p.install(); err != nil {
+		return err
+	}
+	return inRig(ctx, p.inputs, func(r *rig) error {
+		all := p.series()
+		for repeat := range p.repeats {
+			for i := range all {
+				s := &all[i]
+				if err := r.with(ctx, s.scenario.servers, s.input, func(t *target) error { return s.measure(ctx, t, p.pace) }); err != nil {
+					return fmt.Errorf("%s on %s: %w", s.scenario.name, s.input, err)
+				}
+				fmt.Fprintf(progress, "%d/%d %14s  %-22s %9.1f µs/call\n", repeat+1, p.repeats, s.input, s.scenario.name, s.samples[repeat].cpuMicros)
+			}
+		}
+		return report(r, all)
+	})
 }
 
 // install builds and fetches every program while all cores are still ours, and

@@ -8,13 +8,6 @@ import (
 	"text/tabwriter"
 )
 
-// A series holds the repeats of one scenario at one size.
-type series struct {
-	scenario scenario
-	reply    size
-	samples  []sample
-}
-
 // A measure is one column of the report.
 type measure struct {
 	heading, format string
@@ -24,60 +17,76 @@ type measure struct {
 
 var (
 	cpuPerCall = measure{"CPU µs/call", "%.1f", func(s sample) float64 { return s.cpuMicros }, true}
+	p99        = measure{"p99 ms", "%.1f", func(s sample) float64 { return s.p99Millis }, true}
+	peakMemory = measure{"Peak MB", "%.0f", func(s sample) float64 { return s.peakMegabytes }, true}
 
 	measures = []measure{
 		cpuPerCall,
 		{"Calls/s", "%.0f", func(s sample) float64 { return s.callsPerSecond }, false},
-		{"p99 ms", "%.1f", func(s sample) float64 { return s.p99Millis }, true},
-		{"Peak MB", "%.0f", func(s sample) float64 { return s.peakMegabytes }, true},
+		p99,
+		peakMemory,
 		{"Core busy", "%.0f%%", func(s sample) float64 { return s.busyPercent }, false},
 	}
 )
 
-const legend = `Medians. In brackets: how many times less than the best peer (*) at that size and measure.
+const legend = `Medians. In brackets: how many times less than the best peer (*) that does the same job on that input.
 CPU spread is the range of the repeats over their median.`
 
-// writeReport prints a Markdown table with a row for each series.
-func writeReport(out io.Writer, all []series) error {
-	table := tabwriter.NewWriter(out, 0, 0, 1, ' ', 0)
-	row := func(cells []string) { fmt.Fprintf(table, "| %s\t|\n", strings.Join(cells, "\t| ")) }
+// A table is written in Markdown, with its columns lined up, when it is flushed.
+type table struct{ *tabwriter.Writer }
 
-	headings := []string{"Reply", "Server"}
+func newTable(out io.Writer, headings ...string) table {
+	t := table{tabwriter.NewWriter(out, 0, 0, 1, ' ', 0)}
+	t.row(headings...)
+	t.row(slices.Repeat([]string{"---"}, len(headings))...)
+	return t
+}
+
+func (t table) row(cells ...string) { fmt.Fprintf(t, "| %s\t|\n", strings.Join(cells, "\t| ")) }
+
+// writeReport prints a row for each series.
+func writeReport(out io.Writer, all []series) error {
+	headings := []string{"Input", "Server"}
 	for _, m := range measures {
 		headings = append(headings, m.heading)
 	}
-	headings = append(headings, "CPU spread")
-	row(headings)
-	row(slices.Repeat([]string{"---"}, len(headings)))
-
+	t := newTable(out, append(headings, "CPU spread")...)
 	for _, s := range all {
 		name := s.scenario.name
 		if s.scenario.peer {
 			name += " *"
 		}
-		cells := []string{s.reply.String(), name}
+		cells := []string{s.input.String(), name}
 		for _, m := range measures {
 			cells = append(cells, m.cell(s, all))
 		}
 		cpu := cpuPerCall.sorted(s)
-		row(append(cells, fmt.Sprintf("%.0f%%", 100*(cpu[len(cpu)-1]-cpu[0])/cpuPerCall.median(s))))
+		t.row(append(cells, fmt.Sprintf("%.0f%%", 100*(cpu[len(cpu)-1]-cpu[0])/cpuPerCall.median(s)))...)
 	}
-	fmt.Fprintf(table, "\n%s\n", legend)
-	return table.Flush()
+	fmt.Fprintf(t, "\n%s\n\n", legend)
+	return t.Flush()
 }
 
 func (m measure) cell(s series, all []series) string {
+	cell := fmt.Sprintf(m.format, m.median(s))
+	if lead := m.lead(s, all); m.cost && lead > 0 {
+		cell += fmt.Sprintf(" (%.2fx)", lead)
+	}
+	return cell
+}
+
+// lead is how many times less the series costs than its best peer, or 0 if it has none.
+func (m measure) lead(s series, all []series) float64 {
 	var peers []float64
 	for _, other := range all {
-		if other.scenario.peer && other.reply == s.reply && other.scenario.field == s.scenario.field {
+		if other.scenario.peer && other.input == s.input && other.scenario.field == s.scenario.field {
 			peers = append(peers, m.median(other))
 		}
 	}
-	cell := fmt.Sprintf(m.format, m.median(s))
-	if m.cost && len(peers) > 0 {
-		cell += fmt.Sprintf(" (%.2fx)", slices.Min(peers)/m.median(s))
+	if peers == nil {
+		return 0
 	}
-	return cell
+	return slices.Min(peers) / m.median(s)
 }
 
 func (m measure) median(s series) float64 {

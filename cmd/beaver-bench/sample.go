@@ -2,10 +2,22 @@ package main
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"time"
+
+	"github.com/mcp-beaver/mcp-beaver/cmd/internal/component"
 )
+
+const warmUp = 300 * time.Millisecond
+
+// A series holds the repeats of one scenario on one input.
+type series struct {
+	scenario scenario
+	input    input
+	samples  []sample
+}
 
 // A sample is the outcome of one run.
 type sample struct {
@@ -14,34 +26,51 @@ type sample struct {
 	p99Millis      float64
 	peakMegabytes  float64
 	busyPercent    float64 // of the server's core; well under 100, something else set the pace
+	controlMicros  float64 // what a worker's control plane spent per call
 }
 
-// takeSample measures the process under load. No call is in flight at either end,
-// so the CPU time belongs to exactly the calls that are counted.
-func takeSample(ctx context.Context, load *generator, pid int, duration time.Duration) (sample, error) {
-	before, err := usageOf(pid)
+// measure warms a server up, and adds a sample. No call is in flight at either end
+// of that, so the CPU time belongs to exactly the calls that are counted.
+func (s *series) measure(ctx context.Context, t *target, p pace) error {
+	load, err := newGenerator(t, p.connections, s.scenario.request, s.input)
 	if err != nil {
-		return sample{}, err
+		return err
 	}
+	defer load.close()
+	_, warmUpErr := load.run(ctx, warmUp)
+	before, controlBefore, beforeErr := t.usage()
 	start := time.Now()
-	latencies, err := load.run(ctx, duration)
-	if err != nil {
-		return sample{}, err
-	}
+	latencies, runErr := load.run(ctx, p.duration)
 	seconds := time.Since(start).Seconds()
-	after, err := usageOf(pid)
-	if err != nil {
-		return sample{}, err
+	after, controlAfter, err := t.usage()
+	if err := errors.Join(warmUpErr, beforeErr, runErr, err); err != nil {
+		return err
 	}
 
 	calls, cpuSeconds := float64(len(latencies)), after.cpuSeconds-before.cpuSeconds
-	slices.Sort(latencies)
-	p99 := latencies[int(math.Ceil(0.99*calls))-1]
-	return sample{
+	s.samples = append(s.samples, sample{
 		cpuMicros:      cpuSeconds * 1e6 / calls,
 		callsPerSecond: calls / seconds,
-		p99Millis:      p99.Seconds() * 1e3,
-		peakMegabytes:  float64(after.peakBytes) / float64(megabyte),
+		p99Millis:      percentile(latencies, 0.99).Seconds() * 1e3,
+		peakMegabytes:  after.peakMegabytes,
 		busyPercent:    cpuSeconds * 100 / seconds,
-	}, nil
+		controlMicros:  (controlAfter.cpuSeconds - controlBefore.cpuSeconds) * 1e6 / calls,
+	})
+	if t.deployment != nil {
+		return component.Await(ctx, t.deployment.audited)
+	}
+	return nil
+}
+
+func (t *target) usage() (server, control usage, err error) {
+	if server, err = usageOf(t.Pid()); err == nil && t.deployment != nil {
+		control, err = usageOf(t.deployment.process.Pid())
+	}
+	return server, control, err
+}
+
+// percentile sorts the values, and returns the least that is not below that share of them.
+func percentile[Number ~int64 | ~float64](values []Number, share float64) Number {
+	slices.Sort(values)
+	return values[int(math.Ceil(share*float64(len(values))))-1]
 }

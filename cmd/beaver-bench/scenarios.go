@@ -1,6 +1,11 @@
 package main
 
-import "github.com/mcp-beaver/mcp-beaver/cmd/internal/component"
+import (
+	"fmt"
+	"slices"
+
+	"github.com/mcp-beaver/mcp-beaver/cmd/internal/component"
+)
 
 // A scenario is one row of the report: a server, and the request that it is sent.
 type scenario struct {
@@ -15,71 +20,70 @@ type scenario struct {
 	request request
 }
 
-// A server says how to run a program. In args and in the config file, ${ADDR},
-// ${PORT}, ${UPSTREAM}, ${CONFIG} and ${THINGS_TOKEN} stand for the values of the run.
-type server struct {
-	program component.Program
-	args    string
-	config  string // a file in the configs folder
-}
-
-// A request is sent over and over. In path and body, ${THING} names the payload,
-// and ${ID} is a number that differs in every call.
-type request struct {
-	method, path, body string
-	headers            string // whole lines
-	check              check
-}
-
-var (
-	peers   = component.Go("cmd/beaver-bench/peers", ".", "beaver-bench-peers")
-	toolbox = component.NpmPackage("@toolbox-sdk/server-linux-x64", "1.12.0", "bin/toolbox")
-)
+// listing is the field whose inputs are numbers of tools.
+const listing = "tools/list"
 
 var scenarios = []scenario{
-	{
-		name:    "beaver",
-		servers: []server{{program: component.Beaver, args: "serve ${CONFIG} --http ${ADDR}", config: "things.mcp.kdl"}},
-		request: callGetThing(coveredResult),
-	},
-	{
-		name:    "mcp-go",
-		peer:    true,
-		servers: []server{handWritten("mcp-go")},
-		request: callGetThing(structuredResult),
-	},
-	{
-		name:    "go-sdk",
-		peer:    true,
-		servers: []server{handWritten("go-sdk")},
-		request: callGetThing(structuredResult),
-	},
-	{
-		name: "toolbox",
-		peer: true,
-		servers: []server{{
-			program: toolbox,
-			args:    "--config ${CONFIG} --address 127.0.0.1 --port ${PORT} --disable-version-check --disable-reload --log-level ERROR",
-			config:  "toolbox.yaml",
-		}},
-		request: callGetThing(textResult),
-	},
-	{
-		name:    "reverse-proxy",
-		servers: []server{handWritten("reverse-proxy")},
-		request: request{method: "GET", path: "/things/${THING}", check: sameJSON},
-	},
+	ours("beaver", "", callTool("get_thing", coveredResult), serve("things.mcp.kdl")),
+	theirs("mcp-go", "", callTool("get_thing", structuredResult), handWritten("mcp-go")),
+	theirs("go-sdk", "", callTool("get_thing", structuredResult), handWritten("go-sdk")),
+	theirs("toolbox", "", callTool("get_thing", textResult), toolbox),
+	ours("reverse-proxy", "", request{method: "GET", path: "/things/${THING}", check: sameJSON}, handWritten("reverse-proxy")),
+
+	ours("beaver-api", "", overAPI, serve("things.mcp.kdl")),
+	ours("beaver-spec", "", callTool("get_thing", coveredResult), serve("spec.mcp.kdl", "things.openapi.yaml")),
+	ours("beaver-manifest", "", callTool("get_thing", textResult), serve("things.yaml")),
+	ours("beaver-beside-controls", "", callTool("get_thing", coveredResult), serve("controls.mcp.kdl")),
+	ours("beaver-cache-hit", "", callTool("view_thing", coveredResult), serve("controls.mcp.kdl")),
+	ours("beaver-pushed", "", callTool("get_thing", coveredResult).at("/servers/things/mcp"), worker("server:things", "things.mcp.kdl")),
+	ours("beaver-agent", "", callTool("things__get_thing", coveredResult).at("/agents/default%2Fdesk/mcp"),
+		worker("agent:default/desk", "things.mcp.kdl", "config.yaml", "agents/desk.md")),
+
+	ours("beaver-modern", "modern", callModernTool(coveredResult), serve("things.mcp.kdl")),
+	theirs("mcp-go-modern", "modern", callModernTool(structuredResult), handWritten("mcp-go")),
+	theirs("go-sdk-modern", "modern", callModernTool(structuredResult), handWritten("go-sdk")),
+
+	ours("beaver-sse", "sse", callTool("get_thing", coveredResult).over(dialSSE), serve("things.mcp.kdl")),
+	theirs("mcp-go-sse", "sse", callTool("get_thing", structuredResult).over(dialSSE), handWritten("mcp-go-sse")),
+
+	ours("beaver-stdio", "stdio", callTool("get_thing", textResult).over(dialStdio),
+		server{program: component.Beaver, args: "yaml dev ${CONFIG}", files: []string{"things.yaml"}, stdio: true}),
+	theirs("mcp-go-stdio", "stdio", callTool("get_thing", textResult).over(dialStdio),
+		server{program: peers, args: "mcp-go-stdio - ${UPSTREAM}", stdio: true}),
+
+	ours("beaver-tls", "tls", callTool("get_thing", coveredResult), serve("things.mcp.kdl").overTLS()),
+	theirs("mcp-go-tls", "tls", callTool("get_thing", structuredResult), handWritten("mcp-go").overTLS()),
+
+	ours("beaver-upload", "upload", upload, handWritten("sink"), serve("upload.mcp.kdl")),
+	theirs("mcp-go-upload", "upload", upload, handWritten("sink"), handWritten("mcp-go")),
+
+	ours("beaver-proxy", "proxy", callTool("get_thing", structuredResult), handWritten("mcp-upstream"), serve("proxy.mcp.kdl")),
+	theirs("go-sdk-proxy", "proxy", callTool("get_thing", structuredResult), handWritten("mcp-upstream"), handWritten("go-sdk-proxy")),
+
+	// The peers copy Beaver's list as they start, so that all three send the same tools.
+	ours("beaver-list", listing, listTools, serve(generated)),
+	theirs("go-sdk-list", listing, listTools, serve(generated), handWritten("go-sdk-list")),
+	theirs("mcp-go-list", listing, listTools, serve(generated), handWritten("mcp-go-list")),
 }
 
-func handWritten(kind string) server {
-	return server{program: peers, args: kind + " ${ADDR} ${UPSTREAM}"}
+func ours(name, field string, r request, servers ...server) scenario {
+	return scenario{name: name, field: field, request: r, servers: servers}
 }
 
-func callGetThing(check check) request {
-	return request{
-		method: "POST",
-		path:   "/mcp",
-		body:   `{"jsonrpc":"2.0","id":${ID},"method":"tools/call","params":{"name":"get_thing","arguments":{"id":"${THING}"}}}`,
-		check:  check,
+func theirs(name, field string, r request, servers ...server) scenario {
+	return scenario{name: name, field: field, request: r, servers: servers, peer: true}
+}
+
+func scenarioNames() (names []string) {
+	for _, s := range scenarios {
+		names = append(names, s.name)
 	}
+	return names
+}
+
+func scenarioNamed(name string) (scenario, error) {
+	if i := slices.Index(scenarioNames(), name); i >= 0 {
+		return scenarios[i], nil
+	}
+	return scenario{}, fmt.Errorf("unknown server %q; beaver-bench calls --help lists them", name)
 }

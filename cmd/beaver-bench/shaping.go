@@ -9,11 +9,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/cli"
-	"github.com/mcp-beaver/mcp-beaver/cmd/internal/component"
 )
 
 func shapingCommand() *cobra.Command {
-	var p plan
+	p := plan{pace: pace{connections: 4, repeats: 3, duration: 3 * time.Second}, scenarios: []scenario{
+		ours("guardfile-plain", "", callTool("get_thing", coveredResult), serve("things.mcp.kdl")),
+		ours("guardfile-shaped", "", callTool("get_thing", shapedResult(true)), serve("shaped.mcp.kdl")),
+		ours("manifest-plain", "", callTool("get_thing", textResult), serve("things.yaml")),
+		ours("manifest-shaped", "", callTool("get_thing", shapedResult(false)), serve("shaped.yaml")),
+	}}
 	var sizes []string
 	cmd := &cobra.Command{
 		Use:   "shaping",
@@ -23,45 +27,27 @@ six of its ten, from a guardfile and from a manifest.`,
 		Example: "  beaver-bench shaping --sizes 1MB,10MB",
 		Args:    cli.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := p.choose([]string{"beaver"}, sizes); err != nil {
+			if err := p.choose(nil, sizes); err != nil {
 				return err
 			}
-			p.scenarios = []scenario{
-				serving("guardfile-plain", "things.mcp.kdl", coveredResult), serving("guardfile-shaped", "shaped.mcp.kdl", shapedResult(true)),
-				serving("manifest-plain", "things.yaml", textResult), serving("manifest-shaped", "shaped.yaml", shapedResult(false)),
-			}
-			all, err := p.run(cmd.Context(), cmd.ErrOrStderr())
-			if err != nil {
-				return err
-			}
-			writeShaping(cmd.OutOrStdout(), all)
-			return nil
+			return p.run(cmd.Context(), cmd.ErrOrStderr(), func(_ *rig, all []series) error {
+				writeShaping(cmd.OutOrStdout(), all)
+				return nil
+			})
 		},
 	}
-	flags := cmd.Flags()
-	flags.StringSliceVar(&sizes, "sizes", []string{"1MB", "10MB"}, "sizes of the upstream's reply")
-	flags.DurationVar(&p.duration, "duration", 3*time.Second, "length of one run, after a short warm-up")
-	flags.IntVar(&p.repeats, "repeats", 3, "runs of each at each size")
-	flags.IntVar(&p.connections, "connections", 4, "calls in flight at once")
+	p.addFlags(cmd.Flags())
+	cmd.Flags().StringSliceVar(&sizes, "sizes", []string{"1MB", "10MB"}, "sizes of the upstream's reply")
 	return cmd
 }
 
 // writeShaping takes the series in pairs, with the plain call first.
 func writeShaping(out io.Writer, all []series) {
-	peak := measure{of: func(s sample) float64 { return s.peakMegabytes }}
 	fmt.Fprintln(out, "| Reply | Call | CPU µs/call | Times plain | CPU µs/MB | Peak MB |\n| --- | --- | --- | --- | --- | --- |")
 	for i, s := range all {
 		cpu := cpuPerCall.median(s)
 		fmt.Fprintf(out, "| %s | %s | %.0f | %.2f | %.0f | %.0f |\n",
-			s.reply, s.scenario.name, cpu, cpu/cpuPerCall.median(all[i-i%2]), cpu*float64(megabyte)/float64(s.reply), peak.median(s))
-	}
-}
-
-func serving(name, config string, check check) scenario {
-	return scenario{
-		name:    name,
-		servers: []server{{program: component.Beaver, args: "serve ${CONFIG} --http ${ADDR}", config: config}},
-		request: callGetThing(check),
+			s.input, s.scenario.name, cpu, cpu/cpuPerCall.median(all[i-i%2]), cpu*megabyte/float64(s.input.size), peakMemory.median(s))
 	}
 }
 

@@ -29,6 +29,24 @@ func goSDKHandler(api *upstream) http.Handler {
 			StructuredContent: json.RawMessage(body),
 		}, nil
 	})
+	return stateless(server)
+}
+
+// goSDKListHandler sends its list as one page, as the others do.
+func goSDKListHandler(api *upstream) http.Handler {
+	server := mcp.NewServer(&mcp.Implementation{Name: "go-sdk", Version: "1"}, &mcp.ServerOptions{PageSize: 1 << 20})
+	for _, listed := range api.tools() {
+		tool := &mcp.Tool{Name: listed.Name, Title: listed.Title, Description: listed.Description, InputSchema: listed.InputSchema}
+		if listed.OutputSchema != nil {
+			tool.OutputSchema = listed.OutputSchema
+		}
+		must(json.Unmarshal(listed.Annotations, &tool.Annotations))
+		server.AddTool(tool, nil)
+	}
+	return stateless(server)
+}
+
+func stateless(server *mcp.Server) http.Handler {
 	return mcp.NewStreamableHTTPHandler(
 		func(*http.Request) *mcp.Server { return server },
 		&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true},

@@ -32,10 +32,7 @@ func goSDKProxyHandler(api *upstream) http.Handler {
 			return next(ctx, method, req)
 		}
 	})
-	return mcp.NewStreamableHTTPHandler(
-		func(*http.Request) *mcp.Server { return server },
-		&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true},
-	)
+	return stateless(server)
 }
 
 // RoundTrip adds the credential.

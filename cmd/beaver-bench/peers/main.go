@@ -2,7 +2,7 @@
 // hand on each of the Go MCP libraries. It is a module of its own, so that Beaver
 // does not depend on them.
 //
-//	peers go-sdk|go-sdk-proxy|mcp-go|mcp-upstream|reverse-proxy ADDR UPSTREAM
+//	peers KIND ADDR UPSTREAM
 package main
 
 import (
@@ -17,6 +17,11 @@ var handlers = map[string]func(*upstream) http.Handler{
 	"go-sdk":        goSDKHandler,
 	"go-sdk-proxy":  goSDKProxyHandler,
 	"mcp-go":        mcpGoHandler,
+	"go-sdk-list":   goSDKListHandler,
+	"mcp-go-list":   mcpGoListHandler,
+	"mcp-go-sse":    mcpGoSSEHandler,
+	"mcp-go-stdio":  mcpGoStdio,
+	"sink":          sinkHandler,
 	"mcp-upstream":  mcpUpstreamHandler,
 	"reverse-proxy": reverseProxyHandler,
 }
@@ -28,15 +33,19 @@ const ballastBytes = 32 << 20
 
 func main() {
 	if len(os.Args) != 4 || handlers[os.Args[1]] == nil {
-		log.Fatal("usage: peers go-sdk|go-sdk-proxy|mcp-go|mcp-upstream|reverse-proxy ADDR UPSTREAM")
+		log.Fatal("usage: peers KIND ADDR UPSTREAM")
 	}
 	handler, addr := handlers[os.Args[1]], os.Args[2]
 	base, err := url.Parse(os.Args[3])
-	if err != nil {
-		log.Fatal(err)
-	}
+	must(err)
 	ballast := make([]byte, ballastBytes)
 	err = http.ListenAndServe(addr, handler(newUpstream(base, os.Getenv("THINGS_TOKEN"))))
 	runtime.KeepAlive(ballast)
 	log.Fatal(err)
+}
+
+func must(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
 }

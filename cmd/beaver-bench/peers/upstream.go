@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -33,6 +34,8 @@ func newUpstream(base *url.URL, token string) *upstream {
 			MaxIdleConnsPerHost: 256,
 			DisableCompression:  true,
 			ReadBufferSize:      64 << 10,
+			// HTTP/2 costs more for each call.
+			TLSNextProto: map[string]func(string, *tls.Conn) http.RoundTripper{},
 		},
 	}
 }
@@ -42,11 +45,31 @@ func (u *upstream) getThing(ctx context.Context, id string) ([]byte, error) {
 	if id == "" {
 		return nil, errors.New("id is required")
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.things+url.PathEscape(id), nil)
+	return u.send(ctx, http.MethodGet, u.things+url.PathEscape(id), nil)
+}
+
+type listedTool struct {
+	Name, Title, Description               string
+	InputSchema, OutputSchema, Annotations json.RawMessage
+}
+
+// tools returns the list of an upstream that speaks MCP.
+func (u *upstream) tools() []listedTool {
+	body, err := u.send(context.Background(), http.MethodPost, u.base.String()+"/mcp", []byte(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`))
+	var reply struct{ Result struct{ Tools []listedTool } }
+	must(errors.Join(err, json.Unmarshal(body, &reply)))
+	return reply.Result.Tools
+}
+
+func (u *upstream) send(ctx context.Context, method, target string, content []byte) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, method, target, bytes.NewReader(content))
 	if err != nil {
 		return nil, err
 	}
 	req.Header.Set("Authorization", u.authorization)
+	if content != nil {
+		req.Header.Set("Content-Type", "application/json")
+	}
 	resp, err := u.transport.RoundTrip(req)
 	if err != nil {
 		return nil, err

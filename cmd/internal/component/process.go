@@ -38,7 +38,9 @@ func Start(ctx context.Context, cmd *exec.Cmd, logPath string, ready Probe) (*Pr
 		return nil, err
 	}
 	defer log.Close() //nolint:errcheck // Only the child writes, through its own descriptor.
-	cmd.Stdout, cmd.Stderr = log, log
+	if cmd.Stderr = log; cmd.Stdout == nil {
+		cmd.Stdout = log
+	}
 	dieWithParent(cmd)
 	if err := cmd.Start(); err != nil {
 		return nil, err

@@ -4,38 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"strconv"
 	"strings"
 	"time"
 )
-
-// A size is the length of an upstream reply in bytes.
-type size int
-
-const (
-	kilobyte size = 1 << 10
-	megabyte size = 1 << 20
-)
-
-func parseSize(text string) (size, error) {
-	for suffix, unit := range map[string]size{"KB": kilobyte, "MB": megabyte} {
-		number, hasUnit := strings.CutSuffix(strings.ToUpper(text), suffix)
-		if n, err := strconv.ParseUint(number, 10, 16); hasUnit && err == nil && n > 0 {
-			return size(n) * unit, nil
-		}
-	}
-	return 0, fmt.Errorf("%q is not a size such as 64KB or 1MB", text)
-}
-
-func (s size) String() string {
-	if s%megabyte == 0 {
-		return fmt.Sprintf("%d MB", s/megabyte)
-	}
-	return fmt.Sprintf("%d KB", s/kilobyte)
-}
-
-// thing is the id under which the upstream serves the payload of this size.
-func (s size) thing() string { return fmt.Sprintf("page-%d", s) }
 
 // A page looks like an issue tracker's reply to a search.
 type page struct {
@@ -72,30 +43,31 @@ var (
 	labels = []label{{"bug", "d73a4a"}, {"needs review", "fbca04"}}
 
 	// Mostly plain words, with the escapes and non-ASCII text that real issues have.
-	words = append(strings.Fields(`
+	english = append(strings.Fields(`
 		the a of to in is when after with from and not it this should fails returns request
 		server client build release timeout retry cache token branch merge config upgrade
 		error page list empty slow missing expected version default worker again only`),
 		`"quoted"`, "\n\n", "\n\t", `C:\temp`, "<br>", "café", "größer", "日本語", "🦫")
 )
 
-// newPayload returns a page of exactly the given size, the same on every run.
-func newPayload(want size) []byte {
-	random := rand.New(rand.NewPCG(1, uint64(want)))
-	p := page{Total: 4821, Labels: labels, Issues: []record{}}
-	room := int(want) - len(encode(p))
-	for {
-		issue := newRecord(random, len(p.Issues)+1)
-		if room -= len(encode(issue)) + len(","); room < 0 {
-			break
+// pageOf returns a style whose records are written in these words.
+func pageOf(words []string) style {
+	return func(random *rand.Rand, size int) []byte {
+		p := page{Total: 4821, Labels: labels, Issues: []record{}}
+		room := size - len(encode(p))
+		for {
+			issue := newRecord(random, words, len(p.Issues)+1)
+			if room -= len(encode(issue)) + len(","); room < 0 {
+				break
+			}
+			p.Issues = append(p.Issues, issue)
 		}
-		p.Issues = append(p.Issues, issue)
+		p.Cursor = strings.Repeat("c", size-len(encode(p)))
+		return encode(p)
 	}
-	p.Cursor = strings.Repeat("c", int(want)-len(encode(p)))
-	return encode(p)
 }
 
-func newRecord(random *rand.Rand, number int) record {
+func newRecord(random *rand.Rand, words []string, number int) record {
 	prose := func(length int) string {
 		chosen := make([]string, length)
 		for i := range chosen {

@@ -1,0 +1,2 @@
+mcp:
+  things: {pushed: things, gated: false, max_result_bytes: 67108864}
