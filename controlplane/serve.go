@@ -29,8 +29,8 @@ import (
 const (
 	drainTimeout  = 5 * time.Second
 	pruneInterval = time.Second
-	// attachmentBytes is the room in a push for the files that a policy names.
-	attachmentBytes = 128 << 20
+	// widgetBytes is the room in a push beside its policy and its API document.
+	widgetBytes = 64 << 20
 	// windowBytes is fixed, or gRPC would size it with a ping after each worker's answer.
 	windowBytes = 4 << 20
 )
@@ -94,9 +94,10 @@ func (p *Plane) prune(ctx context.Context) {
 }
 
 func (p *Plane) serveGRPC(ctx context.Context, listener net.Listener, secure *tls.Config) error {
+	limits := p.config.Compile.WithDefaults()
 	options := []grpc.ServerOption{
 		grpc.InTapHandle(p.admin.Gate.Admit),
-		grpc.MaxRecvMsgSize(attachmentBytes + int(p.config.Compile.MaxSourceBytes)),
+		grpc.MaxRecvMsgSize(int(limits.MaxSourceBytes + limits.MaxDocumentBytes + widgetBytes)),
 		grpc.ConnectionTimeout(drainTimeout),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 15 * time.Second, Timeout: 15 * time.Second}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),

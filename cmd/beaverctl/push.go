@@ -61,7 +61,7 @@ A directory is the gateway's config, and replaces the last one whole.`,
 	flags.StringVar(&f.canary, "canary", "", "give it to this `share` of the workers, such as 10%")
 	flags.BoolVar(&f.request.DryRun, "dry-run", false, "print the change, and store nothing")
 	flags.BoolVar(&f.request.NoWiden, "no-widen", false, "fail if it allows anything that the current revision does not")
-	flags.Int64Var(&f.compile.MaxSourceBytes, "max-source-bytes", compile.DefaultMaxSourceBytes, "largest policy file")
+	cli.CompileLimits(flags, &f.compile)
 	return cmd
 }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/cli"
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/control"
 	"github.com/mcp-beaver/mcp-beaver/controlplane"
-	"github.com/mcp-beaver/mcp-beaver/engine/compile"
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
 )
 
@@ -69,7 +68,7 @@ func (f *controlFlags) register(flags *pflag.FlagSet, httpFlag string) {
 	flags.DurationVar(&c.AnswerTimeout, "answer-timeout", controlplane.DefaultAnswerTimeout, "how long a change waits for a worker's answer")
 	flags.DurationVar(&c.AuditAge, "audit-age", controlplane.DefaultAuditAge, "how long the audit keeps calls")
 	flags.Uint64Var(&c.AuditBytes, "audit-bytes", controlplane.DefaultAuditBytes, "how many bytes of calls the audit keeps")
-	flags.Int64Var(&c.Compile.MaxSourceBytes, "max-source-bytes", compile.DefaultMaxSourceBytes, "largest policy file")
+	cli.CompileLimits(flags, &c.Compile)
 }
 
 func registerDataDir(flags *pflag.FlagSet, config *controlplane.Config) {

@@ -25,6 +25,7 @@ const manyTools = 40
 
 type initFlags struct {
 	scaffold.Options
+	limits compile.Options
 	output string
 	force  bool
 }
@@ -47,15 +48,16 @@ func initCommand() *cobra.Command {
 	flags.StringVar(&f.BaseURL, "base-url", "", "the API's `URL`, instead of the document's server")
 	flags.StringVarP(&f.output, "output", "o", "", "`path` to write, or - for stdout (default NAME.mcp.kdl beside the document)")
 	flags.BoolVar(&f.force, "force", false, "replace the output file if it exists")
+	cli.CompileLimits(flags, &f.limits)
 	return cmd
 }
 
 func (f *initFlags) run(cmd *cobra.Command, path string) error {
-	content, err := readDocument(path)
+	content, err := readDocument(path, f.limits.MaxDocumentBytes)
 	if err != nil {
 		return err
 	}
-	document, err := openapi.Load(content)
+	document, err := openapi.Load(content, f.limits.MaxDocumentBytes)
 	if err != nil {
 		return fmt.Errorf("%s cannot be read as an API document: %w", path, err)
 	}
@@ -76,7 +78,7 @@ func (f *initFlags) run(cmd *cobra.Command, path string) error {
 		Entry:       &beaverv1.File{Name: f.Name + ".mcp.kdl", Content: result.Text},
 		Attachments: []*beaverv1.File{{Name: f.Spec, Content: content}},
 	}
-	if _, err := compile.Sources(sources, compile.Options{}); err != nil {
+	if _, err := compile.Sources(sources, f.limits); err != nil {
 		return fmt.Errorf("the guardfile would not compile, so it was not written:\n%w", err)
 	}
 	if output == "-" {
@@ -90,7 +92,7 @@ func (f *initFlags) run(cmd *cobra.Command, path string) error {
 	return err
 }
 
-func readDocument(path string) ([]byte, error) {
+func readDocument(path string, maxBytes int64) ([]byte, error) {
 	if strings.Contains(path, "://") {
 		return nil, errors.New("the document must be a file, since the guardfile refers to it; download it first")
 	}
@@ -99,7 +101,7 @@ func readDocument(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	return io.ReadAll(io.LimitReader(file, openapi.MaxBytes+1))
+	return io.ReadAll(io.LimitReader(file, maxBytes+1))
 }
 
 func (f *initFlags) checkOutput(output, document string) error {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcp-beaver/mcp-beaver/cmd/internal/cli"
 	"github.com/mcp-beaver/mcp-beaver/engine/compile"
 )
 
@@ -12,7 +13,7 @@ import (
 type policyFlags struct{ compile.Options }
 
 func (f *policyFlags) register(cmd *cobra.Command) {
-	cmd.Flags().Int64Var(&f.MaxSourceBytes, "max-source-bytes", compile.DefaultMaxSourceBytes, "largest policy file")
+	cli.CompileLimits(cmd.Flags(), &f.Options)
 }
 
 // compile compiles the file, and prints its warnings.

@@ -11,6 +11,7 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/engine/guardfile"
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	"github.com/mcp-beaver/mcp-beaver/engine/manifest"
+	"github.com/mcp-beaver/mcp-beaver/engine/openapi"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
@@ -20,8 +21,16 @@ const DefaultMaxSourceBytes = 4 << 20
 // Options configure a compilation. The zero value has the defaults.
 type Options struct {
 	MaxSourceBytes int64
+	// MaxDocumentBytes bounds an API document, once unpacked.
+	MaxDocumentBytes int64
 	// Manifest reads the file as a manifest, whatever its name.
 	Manifest bool
+}
+
+// WithDefaults fills in the limits that are not set.
+func (o Options) WithDefaults() Options {
+	o.MaxSourceBytes, o.MaxDocumentBytes = cmp.Or(o.MaxSourceBytes, DefaultMaxSourceBytes), cmp.Or(o.MaxDocumentBytes, openapi.DefaultMaxBytes)
+	return o
 }
 
 // Result is a compiled policy.

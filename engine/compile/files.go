@@ -1,7 +1,6 @@
 package compile
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/openapi"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
@@ -23,12 +23,13 @@ type store interface {
 // files holds a store to the limits, and remembers the attachments that were used.
 type files struct {
 	store
-	maxSource int64
-	attached  map[string][]byte
+	maxSource, maxDocument int64
+	attached               map[string][]byte
 }
 
 func newFiles(from store, o Options) *files {
-	return &files{store: from, maxSource: cmp.Or(o.MaxSourceBytes, DefaultMaxSourceBytes), attached: map[string][]byte{}}
+	o = o.WithDefaults()
+	return &files{store: from, maxSource: o.MaxSourceBytes, maxDocument: o.MaxDocumentBytes, attached: map[string][]byte{}}
 }
 
 func (f *files) Policy(name string) ([]byte, error) {
@@ -39,6 +40,22 @@ func (f *files) Attachment(name string, limit int64) ([]byte, error) {
 	content, err := f.within(name, limit, "")
 	f.attached[name] = content
 	return content, err
+}
+
+func (f *files) Document(name string) (*openapi.Document, error) {
+	content, err := f.within(name, f.maxDocument, "; --max-document-bytes raises it")
+	if errors.Unwrap(err) != nil {
+		err = fmt.Errorf("%w; put the API document beside the guardfile that is served", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	f.attached[name] = content
+	document, err := openapi.Load(content, f.maxDocument)
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be read as an API document: %w", f.Show(name), err)
+	}
+	return document, nil
 }
 
 func (f *files) within(name string, limit int64, fix string) ([]byte, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
+	"github.com/mcp-beaver/mcp-beaver/engine/openapi"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
@@ -19,8 +20,10 @@ type Files interface {
 	// Policy returns a guardfile. A name uses slashes, and is relative to the
 	// folder of the guardfile that is served.
 	Policy(name string) ([]byte, error)
-	// Attachment returns a widget or an API document, unless it is over limit bytes.
+	// Attachment returns a widget, unless it is over limit bytes.
 	Attachment(name string, limit int64) ([]byte, error)
+	// Document returns an API document.
+	Document(name string) (*openapi.Document, error)
 	// Show returns the name as an error should give it.
 	Show(name string) string
 }

@@ -52,14 +52,9 @@ func (c *compiler) loadDocument(n *node) *openapi.Document {
 		n.errorAt(n.Args[0].Pos, "an API document must lie beside the guardfile; copy it there, and give its name alone")
 		return nil
 	}
-	content, err := c.files.Attachment(name, openapi.MaxBytes)
+	document, err := c.files.Document(name)
 	if err != nil {
-		n.errorAt(n.Args[0].Pos, "%v; put the API document beside the guardfile that is served", err)
-		return nil
-	}
-	document, err := openapi.Load(content)
-	if err != nil {
-		n.errorAt(n.Args[0].Pos, "%s cannot be read as an API document: %v", c.files.Show(name), err)
+		n.errorAt(n.Args[0].Pos, "%v", err)
 	}
 	return document
 }

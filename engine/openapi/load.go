@@ -22,10 +22,12 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 )
 
-// MaxBytes is the limit on a document, once unpacked.
-const MaxBytes = 64 << 20
+// DefaultMaxBytes is the default limit on a document, once unpacked.
+const DefaultMaxBytes = 64 << 20
 
-var errTooLarge = fmt.Errorf("it is over the limit of %d bytes once unpacked", MaxBytes)
+func tooLarge(maxBytes int64) error {
+	return fmt.Errorf("it is over the limit of %d bytes once unpacked; --max-document-bytes raises it", maxBytes)
+}
 
 // Document is an API document. It is not safe for concurrent use.
 type Document struct {
@@ -42,13 +44,13 @@ type Document struct {
 	overruns int
 }
 
-// Load reads a document: JSON or YAML, gzipped or not.
-func Load(content []byte) (*Document, error) {
-	text, err := unpack(content)
+// Load reads a document: JSON or YAML, gzipped or not, of at most maxBytes.
+func Load(content []byte, maxBytes int64) (*Document, error) {
+	text, err := unpack(content, maxBytes)
 	if err != nil {
 		return nil, err
 	}
-	if text, err = toJSON(text); err != nil {
+	if text, err = toJSON(text, maxBytes); err != nil {
 		return nil, err
 	}
 	root := &value{json: text}
@@ -64,33 +66,33 @@ func Load(content []byte) (*Document, error) {
 }
 
 // unpack returns the document as UTF-8.
-func unpack(content []byte) ([]byte, error) {
+func unpack(content []byte, maxBytes int64) ([]byte, error) {
 	if bytes.HasPrefix(content, []byte("\x1f\x8b")) {
 		unzipped, err := gzip.NewReader(bytes.NewReader(content))
 		if err == nil {
-			content, err = io.ReadAll(io.LimitReader(unzipped, MaxBytes+1))
+			content, err = io.ReadAll(io.LimitReader(unzipped, max(maxBytes+1, maxBytes)))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("it cannot be unpacked: %w", err)
 		}
 	}
-	if len(content) > MaxBytes {
-		return nil, errTooLarge
+	if int64(len(content)) > maxBytes {
+		return nil, tooLarge(maxBytes)
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
 	return text, err
 }
 
-func toJSON(text []byte) ([]byte, error) {
+func toJSON(text []byte, maxBytes int64) ([]byte, error) {
 	trimmed := bytes.TrimSpace(text)
 	if !bytes.HasPrefix(trimmed, []byte("{")) {
-		return yamlToJSON(text)
+		return yamlToJSON(text, maxBytes)
 	}
 	err := checkJSON(trimmed)
 	if err == nil {
 		return trimmed, nil
 	}
-	if converted, yamlErr := yamlToJSON(text); yamlErr == nil { // YAML may start with a brace too.
+	if converted, yamlErr := yamlToJSON(text, maxBytes); yamlErr == nil { // YAML may start with a brace too.
 		return converted, nil
 	}
 	return nil, fmt.Errorf("it is not valid JSON: %.300s", err.Error())

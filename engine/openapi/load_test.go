@@ -69,7 +69,7 @@ func TestUnreadableDocuments(t *testing.T) {
 		{strings.Repeat(`{"a":`, 200) + "1" + strings.Repeat("}", 200), "128 levels"},
 		{v30 + "a: &a [*a]", "contains itself"},
 		{v30 + "a: " + strings.Repeat("[", 200) + strings.Repeat("]", 200), "128 levels"},
-		{strings.Repeat(zipped(t, strings.Repeat(" ", 1<<20)), openapi.MaxBytes>>20+1), "over the limit"},
+		{strings.Repeat(zipped(t, strings.Repeat(" ", 1<<20)), openapi.DefaultMaxBytes>>20+1), "over the limit"},
 	} {
 		wantError(t, c.document, offline+grantIt, "api.mcp.kdl:2:6", c.reason)
 	}

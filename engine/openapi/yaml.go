@@ -14,7 +14,7 @@ import (
 const mergeKey = "\x00<<"
 
 // yamlToJSON goes by way of nodes, which keep key order and every digit.
-func yamlToJSON(text []byte) ([]byte, error) {
+func yamlToJSON(text []byte, maxBytes int64) ([]byte, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal(text, &document); err != nil {
 		return nil, fmt.Errorf("it is not valid YAML: %.300s", err.Error())
@@ -22,13 +22,14 @@ func yamlToJSON(text []byte) ([]byte, error) {
 	if len(document.Content) == 0 {
 		return []byte("null"), nil
 	}
-	w := jsonWriter{json: make([]byte, 0, len(text)), written: map[*yaml.Node][2]int{}}
+	w := jsonWriter{json: make([]byte, 0, len(text)), maxBytes: maxBytes, written: map[*yaml.Node][2]int{}}
 	err := w.write(document.Content[0], 0)
 	return w.json, err
 }
 
 type jsonWriter struct {
-	json []byte
+	json     []byte
+	maxBytes int64
 	// written holds where each anchored node's text is. Copying it makes a tower
 	// of aliases reach the size limit at the speed of memory.
 	written map[*yaml.Node][2]int
@@ -36,8 +37,8 @@ type jsonWriter struct {
 
 func (w *jsonWriter) write(n *yaml.Node, depth int) (err error) {
 	switch {
-	case len(w.json) > MaxBytes:
-		return errTooLarge
+	case int64(len(w.json)) > w.maxBytes:
+		return tooLarge(w.maxBytes)
 	case depth > rawjson.MaxDepth:
 		return fmt.Errorf("at line %d it is nested more than %d levels deep, or an alias contains itself", n.Line, rawjson.MaxDepth)
 	}
@@ -48,8 +49,8 @@ func (w *jsonWriter) write(n *yaml.Node, depth int) (err error) {
 		if !done {
 			return w.write(n.Alias, depth+1)
 		}
-		if start+span[1]-span[0] > MaxBytes {
-			return errTooLarge
+		if int64(start+span[1]-span[0]) > w.maxBytes {
+			return tooLarge(w.maxBytes)
 		}
 		w.json = append(w.json, w.json[span[0]:span[1]]...)
 	case yaml.MappingNode:

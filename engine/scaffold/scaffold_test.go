@@ -26,7 +26,7 @@ paths:
 // write returns a guardfile and its policy, which must compile with no warning.
 func write(t *testing.T, text string, filter scaffold.Filter) (string, *beaverv1.Policy, error) {
 	t.Helper()
-	document, err := openapi.Load([]byte(text))
+	document, err := openapi.Load([]byte(text), openapi.DefaultMaxBytes)
 	if err != nil {
 		t.Fatal(err)
 	}
