@@ -1,18 +1,21 @@
 package acceptance
 
 import (
+	"bytes"
 	"encoding/base64"
 	"fmt"
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/mcp-beaver/mcp-beaver/dataplane"
 )
 
 const awsSecretKey = "an-aws-secret-key"
 
 // serveAWS points the AWS chain at the rig's upstream, and nowhere else.
-func serveAWS(t *testing.T, guardfile string, upstream http.HandlerFunc) *rig {
-	r := serve(t, guardfile, upstream)
+func serveAWS(t *testing.T, guardfile string, upstream http.HandlerFunc, options ...option) *rig {
+	r := serve(t, guardfile, upstream, options...)
 	for name, value := range map[string]string{
 		"AWS_ENDPOINT_URL": r.upstream.URL, "AWS_ACCESS_KEY_ID": "AKIDTEST", "AWS_SECRET_ACCESS_KEY": awsSecretKey, "AWS_EC2_METADATA_DISABLED": "true",
 		"AWS_SESSION_TOKEN": "", "AWS_PROFILE": "", "AWS_CONFIG_FILE": "/dev/null", "AWS_SHARED_CREDENTIALS_FILE": "/dev/null",
@@ -47,6 +50,19 @@ func TestSSMReadsOneParameter(t *testing.T) {
 		equal(t, string(o.StructuredContent), o.text())
 		sent := r.only()
 		holds(t, sent.body+sent.header.Get("Authorization"), `"Name":"/a/token"`, `"WithDecryption":true`, "/eu-north-1/ssm/")
+	}
+}
+
+func TestAnAWSReplyIsBounded(t *testing.T) {
+	for policy, tool := range map[string]string{ssmPolicy: "get_read_token", s3Policy: "list_objects"} {
+		for _, status := range []int{http.StatusOK, http.StatusBadRequest} {
+			r := serveAWS(t, policy, func(w http.ResponseWriter, r *http.Request) {
+				for w.WriteHeader(status); r.Context().Err() == nil; {
+					_, _ = w.Write(bytes.Repeat([]byte(" "), 1<<16))
+				}
+			}, configured(func(c *dataplane.Config) { c.MaxReplyBytes = 100_000 }))
+			r.fails(tool, `{}`, http.StatusBadGateway, "over the limit of 100000 bytes")
+		}
 	}
 }
 

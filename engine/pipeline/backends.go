@@ -40,20 +40,24 @@ func (l *loader) upstream(upstream *beaverv1.Upstream) backendMaker {
 	case *beaverv1.Upstream_Mcp:
 		return l.loadProxy(kind.Mcp)
 	case *beaverv1.Upstream_Ssm:
-		parameter := share(l.Server, kind.Ssm, func() *ssm.Parameter { return ssm.NewParameter(kind.Ssm) })
+		parameter := share(l.Server, kind.Ssm, func() *ssm.Parameter { return ssm.NewParameter(kind.Ssm, l.runtime.MaxReplyBytes) })
 		return func(*beaverv1.Tool, int64) (call.Backend, error) { return parameter, nil }
 	case *beaverv1.Upstream_S3:
-		bucket := share(l.Server, kind.S3, func() *s3.Bucket { return s3.NewBucket(kind.S3) })
+		bucket := share(l.Server, kind.S3, func() *s3.Bucket { return s3.NewBucket(kind.S3, l.runtime.MaxReplyBytes) })
 		return func(tool *beaverv1.Tool, _ int64) (call.Backend, error) { return bucket.Backend(tool.GetS3()) }
 	}
 	return nil
 }
 
 func (l *loader) backend(tool *beaverv1.Tool) (call.Backend, error) {
-	maker := l.upstreams[cmp.Or(tool.GetHttp().GetUpstream(), tool.GetSql().GetUpstream(), tool.GetMcp().GetUpstream(),
-		tool.GetSsm().GetUpstream(), tool.GetS3().GetUpstream())]
+	maker := l.upstreams[upstreamOf(tool)]
 	if maker == nil {
 		return nil, errors.New("it has no action, or no upstream for it")
 	}
 	return maker(tool, shape.ReplyLimit(tool, l.runtime.MaxReplyBytes))
+}
+
+func upstreamOf(tool *beaverv1.Tool) string {
+	return cmp.Or(tool.GetHttp().GetUpstream(), tool.GetSql().GetUpstream(), tool.GetMcp().GetUpstream(),
+		tool.GetSsm().GetUpstream(), tool.GetS3().GetUpstream())
 }

@@ -28,12 +28,12 @@ type exchange struct {
 func (x *exchange) Describe() string { return x.operation + " " + x.target }
 
 // Perform sends the request.
-func (x *exchange) Perform(ctx context.Context, _ *buffer.Claim) (*call.Reply, error) {
+func (x *exchange) Perform(ctx context.Context, claim *buffer.Claim) (*call.Reply, error) {
 	client, err := x.bucket.client.Get(ctx, x.call)
 	if err != nil {
 		return nil, err
 	}
-	answer, err := x.send(ctx, client)
+	answer, err := x.send(awsclient.Under(ctx, claim), client)
 	if err != nil {
 		return nil, awsclient.Failure(x.call, x.operation, err)
 	}

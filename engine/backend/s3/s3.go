@@ -29,8 +29,8 @@ type Bucket struct {
 }
 
 // NewBucket reads no setting and opens no connection.
-func NewBucket(rules *beaverv1.Bucket) *Bucket {
-	return &Bucket{rules: rules, client: awsclient.Lazy[s3.Client]{Region: rules.GetRegion(), New: newClient}}
+func NewBucket(rules *beaverv1.Bucket, maxReply int64) *Bucket {
+	return &Bucket{rules: rules, client: awsclient.Lazy[s3.Client]{Region: rules.GetRegion(), MaxReply: maxReply, New: newClient}}
 }
 
 func newClient(settings aws.Config) *s3.Client {

@@ -25,10 +25,10 @@ type Parameter struct {
 }
 
 // NewParameter reads no setting and opens no connection.
-func NewParameter(store *beaverv1.ParameterStore) *Parameter {
+func NewParameter(store *beaverv1.ParameterStore, maxReply int64) *Parameter {
 	return &Parameter{name: store.GetParameter(), client: awsclient.Lazy[ssm.Client]{
-		Region: store.GetRegion(),
-		New:    func(settings aws.Config) *ssm.Client { return ssm.NewFromConfig(settings) },
+		Region: store.GetRegion(), MaxReply: maxReply,
+		New: func(settings aws.Config) *ssm.Client { return ssm.NewFromConfig(settings) },
 	}}
 }
 
@@ -52,12 +52,12 @@ func (x *exchange) Describe() string {
 }
 
 // Perform reads the parameter.
-func (x *exchange) Perform(ctx context.Context, _ *buffer.Claim) (*call.Reply, error) {
+func (x *exchange) Perform(ctx context.Context, claim *buffer.Claim) (*call.Reply, error) {
 	client, err := x.client.Get(ctx, x.call)
 	if err != nil {
 		return nil, err
 	}
-	output, err := client.GetParameter(ctx, &ssm.GetParameterInput{Name: &x.name, WithDecryption: new(true)})
+	output, err := client.GetParameter(awsclient.Under(ctx, claim), &ssm.GetParameterInput{Name: &x.name, WithDecryption: new(true)})
 	if err != nil {
 		return nil, awsclient.Failure(x.call, "SSM GetParameter", err)
 	}

@@ -22,8 +22,9 @@ import (
 // Lazy makes a service's client at its first use, so that loading a policy reads
 // no AWS setting.
 type Lazy[Client any] struct {
-	Region string
-	New    func(aws.Config) *Client
+	Region   string
+	MaxReply int64
+	New      func(aws.Config) *Client
 
 	mu          sync.Mutex
 	client      *Client
@@ -58,12 +59,16 @@ func (l *Lazy[Client]) load(ctx context.Context) error {
 	}
 	// Whether a request is sent again is for the policy to say. Fetching credentials keeps the SDK's retries.
 	settings.Retryer, settings.RetryMaxAttempts = func() aws.Retryer { return aws.NopRetryer{} }, 0
+	settings.APIOptions = append(settings.APIOptions, boundReplies(l.MaxReply))
 	l.client, l.credentials = l.New(settings), settings.Credentials
 	return nil
 }
 
 // Failure explains an error of the SDK to a caller.
 func Failure(c *call.Call, operation string, err error) error {
+	if over, ok := errors.AsType[tooLargeError](err); ok {
+		return call.Failf(call.UpstreamFailed, "%s was answered, but %v", operation, over)
+	}
 	refusal, refused := errors.AsType[smithy.APIError](err)
 	answer, answered := errors.AsType[*smithyhttp.ResponseError](err)
 	if !refused || !answered {
