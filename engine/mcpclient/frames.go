@@ -15,10 +15,15 @@ import (
 // id is at one end or the other.
 const edge = 256
 
+// maxSkipped is how much of such a message is passed over, before it counts as endless.
+const maxSkipped = 128 << 20
+
 // TooLargeError reports a message that was over the limit, and has been skipped.
 type TooLargeError struct {
 	Limit int64
 	ends  [2][]byte
+	// unfinished is set if its end was not reached.
+	unfinished bool
 }
 
 func (e *TooLargeError) Error() string {
@@ -80,13 +85,13 @@ func (f *frames) line(dst []byte) ([]byte, error) {
 
 func (f *frames) skip(start []byte, err error) error {
 	head, tail := bytes.Clone(start[:edge]), bytes.Clone(start[len(start)-edge:])
-	for f.resumes && errors.Is(err, bufio.ErrBufferFull) {
+	for skipped := 0; f.resumes && errors.Is(err, bufio.ErrBufferFull) && skipped < maxSkipped; {
 		var piece []byte
 		piece, err = f.in.ReadSlice('\n')
-		tail = append(tail, piece...)
+		tail, skipped = append(tail, piece...), skipped+len(piece)
 		tail = append(tail[:0], tail[len(tail)-edge:]...)
 	}
-	return &TooLargeError{Limit: f.limit, ends: [2][]byte{head, tail}}
+	return &TooLargeError{Limit: f.limit, ends: [2][]byte{head, tail}, unfinished: errors.Is(err, bufio.ErrBufferFull)}
 }
 
 // event returns the next server-sent event that has data.

@@ -3,6 +3,7 @@ package mcpclient
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"sync"
 	"time"
@@ -109,7 +110,10 @@ func (s *shared) pump(next func() ([]byte, error), explain func(error) error) {
 	for {
 		data, err := next()
 		if tooLarge, ok := errors.AsType[*TooLargeError](err); ok {
-			s.reject(tooLarge)
+			if s.reject(tooLarge); tooLarge.unfinished { // No other message can come until it ends.
+				s.cause = fmt.Errorf("it sent a message far over the limit of %d bytes, and %w", tooLarge.Limit, explain(err))
+				return
+			}
 		} else if err != nil {
 			s.cause = explain(err)
 			return
