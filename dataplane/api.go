@@ -40,11 +40,12 @@ func (w *Worker) serveAPI(out http.ResponseWriter, r *http.Request, endpoint *mc
 		wire.WriteError(out, http.StatusNotFound, fmt.Sprintf("this server has no tool named %.100q", tool))
 		return
 	}
-	body, problem := wire.ReadJSON(out, r, w.config.MaxAPIBytes+endpoint.UploadBytes)
+	body, room, problem := w.mcp.ReadBody(out, r, endpoint, caller, w.config.MaxAPIBytes)
 	if problem != nil {
 		wire.WriteError(out, problem.Status, problem.Message)
 		return
 	}
+	defer room.Release()
 	// A copy, because the transport may still be sending part of it after the call.
 	arguments := jsontext.Value(wire.Trim(body.Bytes)).Clone()
 	body.Release()

@@ -14,6 +14,8 @@ const (
 	// bodyTimeout does not bound a call or a stream: net/http lifts it once the body is read.
 	bodyTimeout = time.Minute
 	idleTimeout = 2 * time.Minute
+	// maxHeaderBytes is what anyone can make a connection hold, before any token is checked.
+	maxHeaderBytes = 64 << 10
 
 	defaultDrainTimeout = 5 * time.Second
 	// handshakeTime lets connections that have begun be accepted, and send their requests.
@@ -32,6 +34,7 @@ func (w *Worker) Serve(ctx context.Context, listener net.Listener) error {
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       bodyTimeout,
 		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    maxHeaderBytes,
 		ErrorLog:          slog.NewLogLogger(w.config.Log.Handler(), slog.LevelError),
 	}
 	if w.config.DrainDelay > 0 {

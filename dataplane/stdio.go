@@ -16,7 +16,8 @@ func (w *Worker) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 		return errors.New("there is no root server to serve")
 	}
 	// A handler of its own, since the end of this client drains it.
-	return mcp.NewHandler(w.config.Log, w.config.MaxMCPBytes, mcp.Alone{}).ServeStdio(ctx, in, out, state.Servers[state.Root].endpoint)
+	handler := mcp.NewHandler(w.config.Log, w.config.MaxMCPBytes, w.config.MaxBytesInFlight, mcp.Alone{})
+	return handler.ServeStdio(ctx, in, out, state.Servers[state.Root].endpoint)
 }
 
 // Close ends open streams and upstream connections, as Serve does when it returns.

@@ -128,7 +128,7 @@ func New(config Config) *Worker {
 	if config.Relay != nil {
 		peers = config.Relay
 	}
-	w := &Worker{config: config, runtime: runtime, mcp: mcp.NewHandler(config.Log, config.MaxMCPBytes, peers), ready: make(chan struct{})}
+	w := &Worker{config: config, runtime: runtime, mcp: mcp.NewHandler(config.Log, config.MaxMCPBytes, config.MaxBytesInFlight, peers), ready: make(chan struct{})}
 	w.agents = w.newGateway()
 	return w
 }

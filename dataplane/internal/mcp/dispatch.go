@@ -11,6 +11,8 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
 )
 
 const modernVersion = "2026-07-28"
@@ -24,6 +26,7 @@ var supportedVersions = slices.Concat([]string{modernVersion}, legacyVersions)
 type Handler struct {
 	log     *slog.Logger
 	maxBody int64
+	bodies  *buffer.Budget
 	relay   Relay
 
 	sessions  registry[*session]
@@ -34,9 +37,10 @@ type Handler struct {
 	drain    sync.Once
 }
 
-// NewHandler returns a Handler that reads request bodies of up to maxBody bytes.
-func NewHandler(log *slog.Logger, maxBody int64, relay Relay) *Handler {
-	return &Handler{log: log, maxBody: maxBody, relay: relay, draining: make(chan struct{})}
+// NewHandler returns a Handler that reads request bodies of up to maxBody bytes,
+// and holds about maxBodies bytes of them at once.
+func NewHandler(log *slog.Logger, maxBody, maxBodies int64, relay Relay) *Handler {
+	return &Handler{log: log, maxBody: maxBody, bodies: buffer.NewBudget(maxBodies, bodyPatience), relay: relay, draining: make(chan struct{})}
 }
 
 // Drain ends open streams, once the calls on them have been answered.

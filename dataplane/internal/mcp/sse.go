@@ -50,12 +50,13 @@ func (h *Handler) openSession(w http.ResponseWriter, r *http.Request, p *peer) {
 }
 
 func (h *Handler) postToSession(w http.ResponseWriter, r *http.Request, p *peer) {
-	body, problem := wire.ReadJSON(w, r, h.maxBody+p.endpoint.UploadBytes)
+	body, room, problem := h.ReadBody(w, r, p.endpoint, p.caller, h.maxBody)
 	if problem != nil {
 		writeProblem(w, p, problem)
 		return
 	}
 	defer body.Release()
+	defer func() { room.Release() }()
 	p.session = r.URL.Query().Get("sessionid")
 	s, open := h.sessions.get(p.scope(nil))
 	if !open {
@@ -86,8 +87,11 @@ func (h *Handler) postToSession(w http.ResponseWriter, r *http.Request, p *peer)
 		return
 	}
 	ctx, done := h.cancellable(s.ctx, p, m) // Before the 202, which frees the client to cancel.
+	held := room
+	room = nil // The call outlasts this request.
 	go func() {
 		defer s.requests.Release(1)
+		defer held.Release()
 		defer done()
 		answer := h.dispatch(ctx, p, m)
 		defer answer.release()

@@ -28,11 +28,12 @@ func (h *Handler) ServeStreamable(w http.ResponseWriter, r *http.Request, e *End
 	if !wire.AllowMethod(w, r, http.MethodPost) {
 		return
 	}
-	body, problem := wire.ReadJSON(w, r, h.maxBody+e.UploadBytes)
+	body, room, problem := h.ReadBody(w, r, e, caller, h.maxBody)
 	if problem != nil {
 		writeProblem(w, p, problem)
 		return
 	}
+	defer room.Release()
 	if session := headerValue(r.Header, "Mcp-Session-Id"); strings.HasPrefix(session, sessionPrefix) {
 		p.session, p.capabilities = session, capabilitiesIn(session)
 	}
