@@ -36,6 +36,8 @@ type fleet struct {
 	data               string
 	grpcAddr, httpAddr string
 	control            *component.Process
+	controlArgs        []string
+	controlEnv         []string
 	workerEnv          []string
 	workerArgs         []string
 	workers            []worker
@@ -75,6 +77,7 @@ func startFleetOf(t *testing.T, workers int, workerEnv ...string) *fleet {
 func (f *fleet) startControl(t *testing.T) {
 	t.Helper()
 	cmd := component.Beaver.Command(t.Context(), "control", "--data", f.data, "--grpc", f.grpcAddr, "--http", f.httpAddr)
+	cmd.Args, cmd.Env = append(cmd.Args, f.controlArgs...), append(cmd.Env, f.controlEnv...)
 	f.control = start(t, "the control plane", cmd, component.Listens(f.grpcAddr))
 }
 
