@@ -2,6 +2,8 @@ package diagnostic
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -33,4 +35,20 @@ func Suggest(name string, known []string) string {
 		return "use one such as `" + strings.Join(known[:maxListed], "`, `") + "`"
 	}
 	return "use one of `" + strings.Join(known, "`, `") + "`"
+}
+
+// Suggest is the function of that name, but spares the search for a fault that will only be counted.
+func (l *List) Suggest(name string, known []string) string {
+	if l.Full() {
+		return ""
+	}
+	return Suggest(name, known)
+}
+
+// SuggestKey is Suggest for the keys of a map, in which things are declared.
+func SuggestKey[V any](l *List, name string, known map[string]V) string {
+	if l.Full() || len(known) == 0 {
+		return "declare it"
+	}
+	return Suggest(name, slices.Sorted(maps.Keys(known)))
 }

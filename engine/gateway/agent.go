@@ -2,16 +2,13 @@ package gateway
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v4"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/agent"
 	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
+	"github.com/mcp-beaver/mcp-beaver/engine/internal/yamltree"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
@@ -42,7 +39,7 @@ func (c *compiler) agent(name string, source []byte) {
 		},
 		"org": func(v value) {
 			if org = v.text(); !c.declared[org] {
-				v.errorf("`orgs` in config.yaml does not declare this org; %s", diagnostic.Suggest(org, slices.Sorted(maps.Keys(c.declared))))
+				v.Errorf("`orgs` in config.yaml does not declare this org; %s", diagnostic.SuggestKey(&c.faults, org, c.declared))
 			}
 		},
 		"description": func(v value) { a.Description = v.text() },
@@ -50,9 +47,12 @@ func (c *compiler) agent(name string, source []byte) {
 		"policy":      func(v value) { v.govern(a) },
 	}
 	for _, key := range modelKeys {
-		known[key] = func(v value) { c.faults.Warnf(v.keyPlace(), "`%s` is ignored, since the client runs the model", key) }
+		known[key] = func(v value) { v.Warnf("is ignored, since the client runs the model") }
 	}
-	c.parse(name, head, false).read(known)
+	root := c.parse(name, head)
+	if root.read(known); root.Member("tools").Is(yamltree.Null) { // Its last entry has been taken out.
+		a.Tools = nil
+	}
 	if stem := strings.TrimSuffix(path.Base(name), ".md"); own == "" && plainName.MatchString(stem) {
 		own = stem
 	} else if own == "" {
@@ -66,7 +66,7 @@ func (c *compiler) agent(name string, source []byte) {
 }
 
 func (v value) govern(a *beaverv1.Agent) {
-	if v.is(yaml.MappingNode) {
+	if v.Is(yamltree.Mapping) {
 		a.GovernedBy = &beaverv1.Agent_Rules{Rules: v.policy("")}
 	} else {
 		a.GovernedBy = &beaverv1.Agent_Policy{Policy: v.policyName()}
@@ -78,7 +78,7 @@ func (v value) grants() (entries []string) {
 		entry := item.text()
 		server, pattern, _ := strings.Cut(entry, "/")
 		if entry != "*" && (pattern == "" || strings.Contains(pattern, "(") || server != "servers" && agent.CheckServerName(server) != nil) {
-			item.errorf("this grants no tool; write SERVER/TOOL, SERVER/*, servers/* or \"*\"")
+			item.Errorf("this grants no tool; write SERVER/TOOL, SERVER/*, servers/* or \"*\"")
 		}
 		entries = append(entries, entry)
 	}

@@ -25,7 +25,7 @@ type Process struct {
 func (c *compiler) config(root value) {
 	g, process := c.result.Gateway, &c.result.Process
 	var orgs value
-	given := root.read(fields{
+	root.read(fields{
 		"org":  func(v value) { g.Org = v.orgName(v.text()) },
 		"orgs": func(v value) { orgs = v },
 		"mcp":  c.servers,
@@ -57,7 +57,7 @@ func (c *compiler) config(root value) {
 			}})
 		},
 	})
-	process.Keys = slices.DeleteFunc([]string{"http", "base_url", "vault"}, func(key string) bool { return given[key].node == nil })
+	process.Keys = slices.DeleteFunc([]string{"http", "base_url", "vault"}, func(key string) bool { return !root.has(key) })
 	c.orgs(orgs)
 	c.withhold()
 }
@@ -79,10 +79,10 @@ func (c *compiler) servers(v value) {
 	for _, member := range v.members() {
 		server := c.server(member)
 		if other, taken := prefixes[server.GetPrefix()]; taken {
-			member.keyErrorf("`%s` has the prefix `%s` too; give one of them another `prefix`", other, server.GetPrefix())
+			member.KeyErrorf("`%s` has the prefix `%s` too; give one of them another `prefix`", other, server.GetPrefix())
 		}
 		if other, taken := pushed[server.GetPushed()]; taken && server.GetPushed() != "" {
-			member.keyErrorf("`%s` is the same pushed server; keep one", other)
+			member.KeyErrorf("`%s` is the same pushed server; keep one", other)
 		}
 		prefixes[server.GetPrefix()], pushed[server.GetPushed()] = server.GetName(), server.GetName()
 		c.result.Gateway.Servers = append(c.result.Gateway.Servers, server)
@@ -91,7 +91,7 @@ func (c *compiler) servers(v value) {
 
 func (v value) orgName(name string) string {
 	if id, err := owner.Parse(name); err != nil || id.IsUser() || id == owner.Deployment {
-		v.keyErrorf("this cannot name an org; use up to 64 letters, digits, '_', '.' and '-', and not `deployment`")
+		v.KeyErrorf("this cannot name an org; use up to 64 letters, digits, '_', '.' and '-', and not `deployment`")
 	}
 	return name
 }
@@ -100,12 +100,12 @@ func (c *compiler) orgs(v value) {
 	g := c.result.Gateway
 	g.Org = cmp.Or(g.GetOrg(), agent.DefaultOrg)
 	c.declared = map[string]bool{}
-	var names []string
+	servers := map[string]*beaverv1.GatewayServer{}
 	for _, server := range g.GetServers() {
-		names = append(names, server.GetName())
+		servers[server.GetName()] = server
 	}
 	for _, member := range v.members() {
-		org := &beaverv1.Org{Name: member.name()}
+		org := &beaverv1.Org{Name: member.Name}
 		if org.GetName() != "*" {
 			c.declared[member.orgName(org.GetName())] = true
 		}
@@ -113,10 +113,10 @@ func (c *compiler) orgs(v value) {
 			"policy": func(v value) { org.Policy = v.policyName() },
 			"mcp": func(v value) {
 				for _, item := range v.items() {
-					if at := slices.Index(names, item.text()); at >= 0 {
-						g.Servers[at].Orgs = append(g.Servers[at].Orgs, org.GetName())
+					if server := servers[item.text()]; server != nil {
+						server.Orgs = append(server.Orgs, org.GetName())
 					} else {
-						item.errorf("`mcp` has no such server, and a pushed one is declared there with `pushed: NAME`; %s", diagnostic.Suggest(item.text(), names))
+						item.Errorf("`mcp` has no such server, and a pushed one is declared there with `pushed: NAME`; %s", diagnostic.SuggestKey(&c.faults, item.text(), servers))
 					}
 				}
 			},
@@ -135,8 +135,8 @@ func (c *compiler) orgs(v value) {
 
 func (v value) policyName() string {
 	name := v.text()
-	if !slices.Contains(v.policies, name) {
-		v.errorf("policies/ has no such file; %s", diagnostic.Suggest(name, v.policies))
+	if !v.policies[name] {
+		v.Errorf("policies/ has no such file; %s", diagnostic.SuggestKey(&v.faults, name, v.policies))
 	}
 	return name
 }

@@ -54,7 +54,7 @@ type compiler struct {
 	readers map[string][]string
 	reader  string
 
-	policies []string
+	policies map[string]bool
 	declared map[string]bool   // orgs
 	agents   map[string]string // the file of each
 	defaults beaverv1.Agent
@@ -74,7 +74,8 @@ func Sources(sources *beaverv1.Sources) (*Result, error) {
 func newCompiler(dir string, getenv func(string) string) *compiler {
 	return &compiler{
 		dir: dir, getenv: getenv, result: &Result{Gateway: new(beaverv1.Gateway), Environment: map[string]string{}},
-		envFile: map[string]string{}, settings: map[string]string{}, readers: map[string][]string{}, agents: map[string]string{},
+		envFile: map[string]string{}, settings: map[string]string{}, readers: map[string][]string{},
+		agents: map[string]string{}, policies: map[string]bool{},
 	}
 }
 
@@ -90,12 +91,12 @@ func (c *compiler) compile(sources *beaverv1.Sources) (*Result, error) {
 	each(EnvFile, c.env)
 	each("policies", func(file string, text []byte) {
 		name := strings.TrimSuffix(path.Base(file), path.Ext(file))
-		if slices.Contains(c.policies, name) {
+		if c.policies[name] {
 			c.fileErrorf(file, "another file is the policy `%s` too; keep one", name)
 		}
-		c.policies, g.Policies = append(c.policies, name), append(g.Policies, c.parse(file, text, false).policy(name))
+		c.policies[name], g.Policies = true, append(g.Policies, c.parse(file, text).policy(name))
 	})
-	c.config(c.parse(ConfigFile, c.decode(sources.GetEntry()), true))
+	c.config(c.parse(ConfigFile, c.decode(sources.GetEntry())))
 	each("agents", c.agent)
 	slices.SortFunc(g.Agents, func(a, b *beaverv1.Agent) int { return cmp.Compare(a.GetId(), b.GetId()) })
 	c.result.Warnings = c.faults.Warnings()

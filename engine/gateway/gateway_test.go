@@ -83,40 +83,50 @@ func TestFilesReadTheSameHoweverTheyWereSaved(t *testing.T) {
 	}
 }
 
+func TestAnEmptiedListOfToolsDoesNotTakeTheDefault(t *testing.T) {
+	result := compiled(t, files{"config.yaml": "defaults: {tools: ['*']}", "agents/a.md": "---\ntools:\n# - x/*\n---", "agents/b.md": ""})
+	if agents := result.Gateway.GetAgents(); agents[0].GetTools() != nil || agents[1].GetTools() == nil {
+		t.Error(agents)
+	}
+}
+
 func TestFaultsHaveAPlaceAndShowNoCredential(t *testing.T) {
 	const config, policy, desk = "config.yaml", "policies/p.yaml", "agents/desk.md"
 	for _, c := range [][3]string{
-		{config, "mcp:\n  a: {url: 'http://a', header: {x: hunter2}}", ":2:24: there is no key `header` here; did you mean `headers`?"},
+		{config, "mcp:\n  a: {url: 'http://a', header: {x: hunter2}}", ":2:24: mcp.a.header: unknown key; did you mean `headers`?"},
 		{config, "mcp:\n  a:\n    headers: {x: hunter2: [}", ":3:"},
-		{config, "mcp: {a: {url: 'http://u:hunter2@a'}}", ":1:16: this URL cannot be used"},
-		{config, "mcp: {a: {url: 'http://a', env: {policy: hunter2}}}", ":1:28: `env` goes only with a command"},
-		{config, "mcp: {a: {url: 'http://a', command: b}}", ":1:7: a server needs exactly one"},
-		{config, "mcp: {a: {command: b, credential: c}}", ":1:23: a command needs `credential_env`"},
-		{config, "mcp: {a: {command: b, args: ['${hunter2']}}", ":1:30: a reference is"},
+		{config, "mcp: {a: {url: 'http://u:hunter2@a'}}", ":1:16: mcp.a.url: this URL cannot be used"},
+		{config, "mcp: {a: {url: 'http://a', env: {policy: hunter2}}}", ":1:28: mcp.a.env: `env` goes only with a command"},
+		{config, "mcp: {a: {url: 'http://a', command: b}}", ":1:7: mcp.a: a server needs exactly one"},
+		{config, "mcp: {a: {command: b, credential: c}}", ":1:23: mcp.a.credential: a command needs `credential_env`"},
+		{config, "mcp: {a: {command: b, args: ['${hunter2']}}", ":1:30: mcp.a.args.0: a reference is"},
 		{config, "mcp: {a_: {command: b}}", "cannot name a server"},
-		{config, "mcp: {a: {command: b}, c: {command: b, prefix: a}}", ":1:24: `a` has the prefix"},
+		{config, "mcp: {a: {command: b}, c: {command: b, prefix: a}}", ":1:24: mcp.c: `a` has the prefix"},
 		{config, "mcp: {a: {command: b, cost: 0.0000001}}", "at most six decimals"},
 		{config, "mcp: {a: {command: b, gated: write}}", "true or false"},
-		{config, "mcp: {a: {command: b, gated: [a/write]}}", ":1:30: `a/write` would match no tool"},
+		{config, "mcp: {a: {command: b, gated: [a/write]}}", ":1:30: mcp.a.gated: `a/write` would match no tool"},
 		{config, "mcp: {a: {command: b, except: [p__drop], prefix: p}}", "write `drop`"},
+		{config, "mcp:\n  a:\n    command: b\n    only:\n    # - read", ":4:5: mcp.a.only: an empty `only`"},
+		{config, "mcp: {a: {headers: {x: &k hunter2}, url: 'http://a', prefix: *k, b: c}}", "unknown key"},
+		{config, "mcp: {a: {headers: {x: *hunter2}}}", "an alias has no anchor"},
 		{config, "mcp: &m {<<: *m}", "contains itself"},
-		{config, "org: a\norg: b", ":2:1: `org` is given twice"},
+		{config, "org: a\norg: b", ":2:1: org: is already given"},
 		{config, "org: deployment", "cannot name an org"},
 		{config, "org: ${GATEWAY_TEST_UNSET}", "is unset"},
-		{config, "orgs: {a: {mcp: [b]}}", ":1:18: `mcp` has no such server"},
-		{config, "orgs: {a: {policy: strict}}", ":1:20: policies/ has no such file"},
+		{config, "orgs: {a: {mcp: [b]}}", ":1:18: orgs.a.mcp.0: `mcp` has no such server"},
+		{config, "orgs: {a: {policy: strict}}", ":1:20: orgs.a.policy: policies/ has no such file"},
 		{config, "oauth: {providers: {p: {issuer: 'https://i', authorization_params: {State: x}}}}", "sets `State` itself"},
 		{policy, "deny: [s__t]", "this pattern is not SERVER/TOOL"},
 		{policy, "deny: [purge_*]", ":1:8: "},
 		{policy, "deny: ['s/t(a: 1)']", "is not a condition"},
-		{policy, "deny:\n  - s/t(a: 1)", ":2:5: this is a mapping"},
+		{policy, "deny:\n  - s/t(a: 1)", ":2:5: deny.0: this is a mapping"},
 		{policy, "deny: ['s/t(a == 1)']", "is not a condition"},
 		{policy, "deny: [s/t(a = 1, b = 2)]", "no closing"},
 		{policy, "deny: ['s/t(a < b)']", "compares numbers"},
-		{policy, "allow: []\n---\ndeny: [s/t]", "a second YAML document"},
+		{policy, "allow: []\n---\ndeny: [s/t]", "a second starts here"},
 		{policy, "default: block", "one of"},
-		{desk, "---\ntools: [a/*]\npolcy: x\n---", ":3:1: there is no key `polcy` here; did you mean `policy`?"},
-		{desk, "---\norg: acme\n---", ":2:6: `orgs` in config.yaml does not declare"},
+		{desk, "---\ntools: [a/*]\npolcy: x\n---", ":3:1: polcy: unknown key; did you mean `policy`?"},
+		{desk, "---\norg: acme\n---", ":2:6: org: `orgs` in config.yaml does not declare"},
 		{desk, "---\ntools: [a]\n---", "grants no tool"},
 		{desk, "---\npolicy: {}", "never ends"},
 		{"env", "A=1\nB='hunter2", ":2:1: this line is not NAME=value"},

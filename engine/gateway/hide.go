@@ -2,10 +2,11 @@ package gateway
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
+	"github.com/mcp-beaver/mcp-beaver/engine/internal/yamltree"
 )
 
 // harmless are the keys of config.yaml whose values errors may show.
@@ -14,39 +15,44 @@ var harmless = strings.Fields("org mcp policy tools only except prefix timeout m
 
 // hideValues overwrites, in the text that errors show, whatever could be a credential.
 // Where the file is broken, that is all but each line's first key.
-func (d *document) hideValues(root *yaml.Node, broken bool) {
-	text := bytes.Clone(d.source)
-	for i, b := range text {
+func hideValues(source []byte, root *yamltree.Value) []byte {
+	shown := bytes.Clone(source)
+	for i, b := range shown {
 		if !strings.ContainsRune(" \t\r\n:,[]{}\"'", rune(b)) {
-			text[i] = '*'
+			shown[i] = '*'
 		}
 	}
-	d.file.Text = text
-	if broken {
-		for _, start := range d.lines {
-			if end := start + bytes.IndexAny(d.source[start:], ":\n"); end > start && bytes.HasPrefix(d.source[end:], []byte(": ")) {
-				copy(text[start:], d.source[start:end])
-			}
-		}
-		return
-	}
-	var visit func(node *yaml.Node, shown, private bool)
-	visit = func(node *yaml.Node, shown, private bool) {
-		if shown && node.Kind == yaml.ScalarNode {
-			start := d.at(node.Line, node.Column).Offset
-			if at := bytes.Index(d.source[start:min(start+len(node.Value)+1, len(text))], []byte(node.Value)); at >= 0 {
-				copy(text[start+at:], node.Value)
-			}
-		}
-		for i, child := range node.Content {
-			if node.Kind != yaml.MappingNode || i%2 == 0 {
-				visit(child, shown || node.Kind == yaml.MappingNode, private)
-				continue
-			}
-			key := node.Content[i-1].Value
-			inner := private || key == "headers" || key == "env"
-			visit(child, !inner && child.Kind != yaml.MappingNode && slices.Contains(harmless, key), inner)
+	if root == nil {
+		for _, key := range leadingKey.FindAllIndex(source, -1) {
+			copy(shown[key[0]:], source[key[0]:key[1]])
 		}
 	}
-	visit(root, false, false)
+	show := func(text string, start int) { // It may follow a quote.
+		if at := bytes.Index(source[start:min(start+len(text)+1, len(source))], []byte(text)); at >= 0 {
+			copy(shown[start+at:], text)
+		}
+	}
+	for v := range root.All {
+		if v.Parent.Is(yamltree.Mapping) {
+			show(v.Name, v.KeyPlace.Offset)
+		}
+		if !v.Aliased && isHarmless(v) {
+			show(v.Text, v.Place.Offset)
+		}
+	}
+	return shown
+}
+
+var leadingKey = regexp.MustCompile(`(?m)^[^:\n]+: `)
+
+func isHarmless(v *yamltree.Value) bool {
+	for v.Parent.Is(yamltree.List) {
+		v = v.Parent
+	}
+	for outer := v.Parent; outer != nil; outer = outer.Parent {
+		if outer.Name == "headers" || outer.Name == "env" {
+			return false
+		}
+	}
+	return slices.Contains(harmless, v.Name)
 }

@@ -14,11 +14,11 @@ var ownParameters = strings.Fields("state scope redirect_uri client_id client_se
 	"code_challenge code_challenge_method resource request request_uri")
 
 func (v value) provider() *beaverv1.Provider {
-	p := &beaverv1.Provider{Name: v.name()}
-	if !accountName.MatchString(v.name()) || strings.Contains(v.name(), ".") {
-		v.keyErrorf("this cannot name a provider; use letters, digits, '_' and '-'")
+	p := &beaverv1.Provider{Name: v.Name}
+	if !accountName.MatchString(v.Name) || strings.Contains(v.Name, ".") {
+		v.KeyErrorf("this cannot name a provider; use letters, digits, '_' and '-'")
 	}
-	given := v.read(fields{
+	v.read(fields{
 		"issuer":                        func(v value) { p.Issuer = v.endpoint() },
 		"authorization_endpoint":        func(v value) { p.AuthorizationEndpoint = v.endpoint() },
 		"token_endpoint":                func(v value) { p.TokenEndpoint = v.endpoint() },
@@ -26,7 +26,7 @@ func (v value) provider() *beaverv1.Provider {
 		"resource": func(v value) {
 			p.Resource = v.text()
 			if _, err := mcpclient.ParseURL(p.GetResource()); err != nil {
-				v.errorf("this URL cannot be used: %v", err)
+				v.Errorf("this URL cannot be used: %v", err)
 			}
 		},
 		"client_id":     func(v value) { p.ClientId = v.template("") },
@@ -36,24 +36,23 @@ func (v value) provider() *beaverv1.Provider {
 		"flow":          func(v value) { p.DeviceFlow = v.choice("browser", "device") == "device" },
 		"authorization_params": func(v value) {
 			for _, member := range v.members() {
-				if slices.Contains(ownParameters, strings.ToLower(member.name())) {
-					member.keyErrorf("the sign-in sets `%s` itself; remove it", member.name())
+				if slices.Contains(ownParameters, strings.ToLower(member.Name)) {
+					member.KeyErrorf("the sign-in sets `%s` itself; remove it", member.Name)
 				}
-				p.Parameters = append(p.Parameters, &beaverv1.AuthorizationParameter{Name: member.name(), Value: member.text()})
+				p.Parameters = append(p.Parameters, &beaverv1.AuthorizationParameter{Name: member.Name, Value: member.text()})
 			}
 		},
 	})
-	has := func(key string) bool { return given[key].node != nil }
-	starts := has("authorization_endpoint") || p.GetDeviceFlow() && has("device_authorization_endpoint")
+	starts := v.has("authorization_endpoint") || p.GetDeviceFlow() && v.has("device_authorization_endpoint")
 	switch {
-	case has("client_secret") && !has("client_id"):
-		v.keyErrorf("`client_secret` needs `client_id`")
-	case has("token_endpoint") != starts:
-		v.keyErrorf("`authorization_endpoint` and `token_endpoint` go together; give both, or neither")
-	case starts && !has("client_id") && !has("issuer"):
-		v.keyErrorf("without an `issuer` no client can be registered; add `client_id`")
-	case !starts && !has("issuer") && !has("resource"):
-		v.keyErrorf("a provider needs `issuer`, `resource`, or its two endpoints")
+	case v.has("client_secret") && !v.has("client_id"):
+		v.KeyErrorf("`client_secret` needs `client_id`")
+	case v.has("token_endpoint") != starts:
+		v.KeyErrorf("`authorization_endpoint` and `token_endpoint` go together; give both, or neither")
+	case starts && !v.has("client_id") && !v.has("issuer"):
+		v.KeyErrorf("without an `issuer` no client can be registered; add `client_id`")
+	case !starts && !v.has("issuer") && !v.has("resource"):
+		v.KeyErrorf("a provider needs `issuer`, `resource`, or its two endpoints")
 	}
 	return p
 }
@@ -61,7 +60,7 @@ func (v value) provider() *beaverv1.Provider {
 func (v value) endpoint() string {
 	text := v.text()
 	if token.CheckIssuerURL(text) != nil {
-		v.errorf("this must be an https URL, or an http one on loopback")
+		v.Errorf("this must be an https URL, or an http one on loopback")
 	}
 	return text
 }

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
-
 	"github.com/mcp-beaver/mcp-beaver/engine/agent"
+	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
+	"github.com/mcp-beaver/mcp-beaver/engine/internal/yamltree"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
@@ -32,7 +32,7 @@ func (v value) policy(name string) *beaverv1.Rules {
 
 func (v value) budget() *beaverv1.Budget {
 	b := &beaverv1.Budget{Per: beaverv1.Period_PERIOD_DAY}
-	given := v.read(fields{
+	v.read(fields{
 		"usd": func(v value) { b.LimitMicros = v.millionths() },
 		"per": func(v value) {
 			b.Per = beaverv1.Period(beaverv1.Period_value["PERIOD_"+strings.ToUpper(v.choice("day", "week", "month", "total"))])
@@ -40,10 +40,10 @@ func (v value) budget() *beaverv1.Budget {
 		"on_exhausted": func(v value) { b.Deny = v.choice("ask", "deny") == "deny" },
 		"grant":        func(v value) { b.GrantMicros = v.dollars() },
 	})
-	if given["usd"].node == nil && v.is(yaml.MappingNode) {
-		v.keyErrorf("a budget needs `usd`")
+	if !v.has("usd") && v.Is(yamltree.Mapping) {
+		v.KeyErrorf("a budget needs `usd`")
 	}
-	if given["grant"].node == nil {
+	if !v.has("grant") {
 		b.GrantMicros = b.GetLimitMicros()
 	}
 	return b
@@ -51,23 +51,25 @@ func (v value) budget() *beaverv1.Budget {
 
 // rules reads a list of patterns, or a mapping of each to its message.
 func (v value) rules() (rules []*beaverv1.Rule) {
-	add := func(pattern value, message string) {
-		if pattern.is(yaml.MappingNode) {
-			pattern.errorf("this is a mapping, not a pattern; write a condition as `name = value`, and quote a pattern that has commas")
-		} else if rule, err := parseRule(pattern.text()); err != nil {
-			pattern.errorf("%v", err)
+	add := func(at diagnostic.Place, pattern, message string) {
+		if rule, err := parseRule(pattern); err != nil {
+			v.Blame(&v.faults, at, "%v", err)
 		} else {
 			rule.Message, rules = message, append(rules, rule)
 		}
 	}
-	if !v.is(yaml.MappingNode) {
-		for _, item := range v.items() {
-			add(item, "")
+	if v.Is(yamltree.Mapping) {
+		for _, member := range v.members() {
+			add(member.KeyPlace, member.Name, member.text())
 		}
 		return rules
 	}
-	for _, member := range v.members() {
-		add(v.value(member.key, nil), member.text())
+	for _, item := range v.items() {
+		if item.Is(yamltree.Mapping) {
+			item.Errorf("this is a mapping, not a pattern; write a condition as `name = value`, and quote a pattern that has commas")
+		} else {
+			add(item.Place, item.text(), "")
+		}
 	}
 	return rules
 }

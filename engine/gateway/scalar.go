@@ -7,10 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
-
 	"github.com/mcp-beaver/mcp-beaver/engine/agent"
 	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
+	"github.com/mcp-beaver/mcp-beaver/engine/internal/yamltree"
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
@@ -33,7 +32,7 @@ func (v value) pieces(text, variable func(string)) {
 		case written[at[0]:done] == "$${":
 			text("${")
 		default:
-			v.errorf("a reference is ${NAME}, with letters, digits and '_'; write $${ for those two characters")
+			v.Errorf("a reference is ${NAME}, with letters, digits and '_'; write $${ for those two characters")
 		}
 	}
 	text(written[done:])
@@ -66,7 +65,7 @@ func (v value) text() string {
 	var text strings.Builder
 	v.pieces(func(piece string) { text.WriteString(piece) }, func(name string) {
 		if v.settings[name] = v.variable(name); v.settings[name] == "" {
-			v.errorf("${%s} is unset, and this value is needed now; set it in the environment or the env file", name)
+			v.Errorf("${%s} is unset, and this value is needed now; set it in the environment or the env file", name)
 		}
 		text.WriteString(v.settings[name])
 	})
@@ -75,8 +74,8 @@ func (v value) text() string {
 
 func (v value) texts() (texts []string) {
 	for _, item := range v.items() {
-		if item.node == nil || item.is(yaml.ScalarNode) && item.node.Value == "" {
-			item.errorf("an entry of this list is empty; remove it")
+		if item.Is(yamltree.Null) || item.isScalar() && item.Text == "" {
+			item.Errorf("an entry of this list is empty; remove it")
 		}
 		texts = append(texts, item.text())
 	}
@@ -85,24 +84,24 @@ func (v value) texts() (texts []string) {
 
 func (v value) choice(choices ...string) string {
 	text := v.text()
-	if v.is(yaml.ScalarNode) && !slices.Contains(choices, text) {
-		v.errorf("this is not one of the choices; %s", diagnostic.Suggest(text, choices))
+	if v.isScalar() && !slices.Contains(choices, text) {
+		v.Errorf("this is not one of the choices; %s", diagnostic.Suggest(text, choices))
 	}
 	return text
 }
 
 func (v value) boolean() bool {
 	text := strings.ToLower(v.text())
-	if v.is(yaml.ScalarNode) && text != "true" && text != "false" {
-		v.errorf("this must be true or false")
+	if v.isScalar() && text != "true" && text != "false" {
+		v.Errorf("this must be true or false")
 	}
 	return text == "true"
 }
 
 func (v value) whole(most uint64) uint64 {
 	number, err := strconv.ParseUint(v.text(), 10, 64)
-	if v.is(yaml.ScalarNode) && (err != nil || number == 0 || number > most) {
-		v.errorf("this must be a whole number from 1 to %d", most)
+	if v.isScalar() && (err != nil || number == 0 || number > most) {
+		v.Errorf("this must be a whole number from 1 to %d", most)
 	}
 	return number
 }
@@ -113,19 +112,19 @@ func (v value) millionths() int64 {
 	if number != nil && number.Mul(number, big.NewRat(1e6, 1)).IsInt() && number.Sign() >= 0 && number.Cmp(big.NewRat(1e15, 1)) <= 0 {
 		return number.Num().Int64()
 	}
-	if v.is(yaml.ScalarNode) {
-		v.errorf("this must be a number from 0 to a billion, with at most six decimals")
+	if v.isScalar() {
+		v.Errorf("this must be a number from 0 to a billion, with at most six decimals")
 	}
 	return 0
 }
 
 // dollars reads a bare number, or {usd: NUMBER}.
 func (v value) dollars() (micros int64) {
-	if !v.is(yaml.MappingNode) {
+	if !v.Is(yamltree.Mapping) {
 		return v.millionths()
 	}
-	if given := v.read(fields{"usd": func(v value) { micros = v.millionths() }}); len(given) == 0 {
-		v.errorf("this needs `usd`")
+	if v.read(fields{"usd": func(v value) { micros = v.millionths() }}); !v.has("usd") {
+		v.Errorf("this needs `usd`")
 	}
 	return micros
 }

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"go.yaml.in/yaml/v4"
 	"golang.org/x/net/http/httpguts"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/agent"
+	"github.com/mcp-beaver/mcp-beaver/engine/internal/yamltree"
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
 	"github.com/mcp-beaver/mcp-beaver/engine/owner"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
@@ -29,14 +29,14 @@ var onlyWith = map[string]string{
 }
 
 func (c *compiler) server(v value) *beaverv1.GatewayServer {
-	c.reader = v.name()
+	c.reader = v.Name
 	defer func() { c.reader = "" }()
-	if err := agent.CheckServerName(v.name()); err != nil {
-		v.keyErrorf("%v", err)
+	if err := agent.CheckServerName(v.Name); err != nil {
+		v.KeyErrorf("%v", err)
 	}
-	s, endpoint, command := agent.NewServer(owner.Deployment, v.name()), new(beaverv1.McpEndpoint), new(beaverv1.McpCommand)
+	s, endpoint, command := agent.NewServer(owner.Deployment, v.Name), new(beaverv1.McpEndpoint), new(beaverv1.McpCommand)
 	header, scheme, variable := "Authorization", "Bearer", ""
-	given := v.read(fields{
+	v.read(fields{
 		"url": func(v value) {
 			endpoint.Url, s.Url = agent.MaskedURL(v.url()), v.written()
 			s.Source = &beaverv1.GatewayServer_Upstream{Upstream: &beaverv1.McpUpstream{Transport: &beaverv1.McpUpstream_Endpoint{Endpoint: endpoint}}}
@@ -67,18 +67,18 @@ func (c *compiler) server(v value) *beaverv1.GatewayServer {
 		"credential_scheme": func(v value) { scheme = v.text() },
 		"credential_env":    func(v value) { variable = v.matching(variableName.MatchString, "a variable") },
 	})
-	v.checkKeys(given)
+	v.checkKeys()
 	for key, patterns := range map[string][]string{"only": s.GetOnly().GetPatterns(), "except": s.GetExcept(), "gated": s.GetGated().GetPatterns()} {
 		if err := agent.CheckOwnNames(s, patterns); err != nil {
-			given[key].errorf("%v", err)
+			v.Get(key).Errorf("%v", err)
 		}
 	}
 	switch sameHeader := func(h *beaverv1.NamedTemplate) bool { return strings.EqualFold(h.GetName(), header) }; {
 	case s.GetAccount() == "":
-	case given["command"].node != nil && variable == "":
-		given["credential"].keyErrorf("a command needs `credential_env`, the variable that carries its credential")
+	case v.has("command") && variable == "":
+		v.Get("credential").KeyErrorf("a command needs `credential_env`, the variable that carries its credential")
 	case slices.ContainsFunc(endpoint.GetHeaders(), sameHeader):
-		given["credential"].keyErrorf("`headers` sets %s too; remove it there, or choose a `credential_header`", header)
+		v.Get("credential").KeyErrorf("`headers` sets %s too; remove it there, or choose a `credential_header`", header)
 	default:
 		endpoint.Headers = append(endpoint.Headers, agent.AccountTemplate(http.CanonicalHeaderKey(header), scheme, s.GetAccount()))
 		command.Environment = append(command.Environment, agent.AccountTemplate(variable, "", s.GetAccount()))
@@ -86,17 +86,21 @@ func (c *compiler) server(v value) *beaverv1.GatewayServer {
 	return s
 }
 
-func (v value) checkKeys(given map[string]value) {
-	kinds := slices.DeleteFunc([]string{"url", "command", "pushed"}, func(kind string) bool { return given[kind].node == nil })
+func (v value) checkKeys() {
+	kinds := slices.DeleteFunc([]string{"url", "command", "pushed"}, func(kind string) bool { return !v.has(kind) })
 	if len(kinds) != 1 {
-		v.keyErrorf("a server needs exactly one of `url`, `command` and `pushed`")
+		v.KeyErrorf("a server needs exactly one of `url`, `command` and `pushed`")
 		return
 	}
-	for key, member := range given {
-		if with := cmp.Or(onlyWith[key], kinds[0]); !strings.Contains(with, kinds[0]) {
-			member.keyErrorf("`%s` goes only with a %s; remove it", key, with)
-		} else if strings.HasPrefix(key, "credential_") && given["credential"].node == nil {
-			member.keyErrorf("`%s` goes only with `credential`; add that, or remove it", key)
+	for _, member := range v.Items {
+		switch key, with := member.Name, cmp.Or(onlyWith[member.Name], kinds[0]); {
+		case member.Is(yamltree.Null) && key == "only":
+			member.KeyErrorf("an empty `only` could mean all or none; write `[]`, or remove it")
+		case member.Is(yamltree.Null):
+		case !strings.Contains(with, kinds[0]):
+			member.KeyErrorf("`%s` goes only with a %s; remove it", key, with)
+		case strings.HasPrefix(key, "credential_") && !v.has("credential"):
+			member.KeyErrorf("`%s` goes only with `credential`; add that, or remove it", key)
 		}
 	}
 }
@@ -105,7 +109,7 @@ func (v value) url() *beaverv1.Template {
 	t := v.template("")
 	if parts := t.GetParts(); !slices.ContainsFunc(parts, func(p *beaverv1.TemplatePart) bool { return p.GetValue() != nil }) {
 		if _, err := mcpclient.ParseURL(v.written()); err != nil {
-			v.errorf("this URL cannot be used: %v", err)
+			v.Errorf("this URL cannot be used: %v", err)
 		}
 	}
 	return t
@@ -113,10 +117,10 @@ func (v value) url() *beaverv1.Template {
 
 func (v value) templates(purpose string, valid func(string) bool) (named []*beaverv1.NamedTemplate) {
 	for _, member := range v.members() {
-		if !valid(member.name()) {
-			member.keyErrorf("this name has a character that it cannot have, such as a space")
+		if !valid(member.Name) {
+			member.KeyErrorf("this name has a character that it cannot have, such as a space")
 		}
-		named = append(named, &beaverv1.NamedTemplate{Name: member.name(), Value: agent.MaskedValue(member.name(), member.template(purpose))})
+		named = append(named, &beaverv1.NamedTemplate{Name: member.Name, Value: agent.MaskedValue(member.Name, member.template(purpose))})
 	}
 	return named
 }
@@ -124,7 +128,7 @@ func (v value) templates(purpose string, valid func(string) bool) (named []*beav
 func (v value) matching(valid func(string) bool, what string) string {
 	text := v.text()
 	if !valid(text) {
-		v.errorf("this cannot name %s; use letters, digits and '_'", what)
+		v.Errorf("this cannot name %s; use letters, digits and '_'", what)
 	}
 	return text
 }
@@ -132,7 +136,7 @@ func (v value) matching(valid func(string) bool, what string) string {
 func (v value) prefix() string {
 	prefix := v.text()
 	if err := agent.CheckServerName(prefix); err != nil {
-		v.errorf("%v", err)
+		v.Errorf("%v", err)
 	}
 	return prefix
 }
@@ -140,14 +144,14 @@ func (v value) prefix() string {
 func (v value) timeout() *durationpb.Duration {
 	timeout := time.Duration(v.millionths()) * time.Microsecond
 	if timeout == 0 {
-		v.errorf("a timeout is a number of seconds above zero")
+		v.Errorf("a timeout is a number of seconds above zero")
 	}
 	return durationpb.New(timeout)
 }
 
 func (v value) gated() *beaverv1.Patterns {
 	switch {
-	case v.is(yaml.SequenceNode):
+	case v.Is(yamltree.List):
 		return &beaverv1.Patterns{Patterns: v.texts()}
 	case v.boolean():
 		return &beaverv1.Patterns{Patterns: []string{"*"}}
@@ -157,11 +161,12 @@ func (v value) gated() *beaverv1.Patterns {
 
 // withhold keeps from each command the variables that any other part of the file reads.
 func (c *compiler) withhold() {
+	variables := slices.Sorted(maps.Keys(c.readers))
 	for _, server := range c.result.Gateway.GetServers() {
 		if server.GetUpstream().GetCommand() == nil {
 			continue
 		}
-		for _, name := range slices.Sorted(maps.Keys(c.readers)) {
+		for _, name := range variables {
 			if slices.ContainsFunc(c.readers[name], func(reader string) bool { return reader != server.GetName() }) {
 				server.Withheld = append(server.Withheld, name)
 			}

@@ -50,11 +50,7 @@ func (n *node) warnf(format string, args ...any) { n.tier.faults.Warnf(n.place()
 
 // unknown blames a name that is not one of the known ones.
 func (n *node) unknown(at kdl.Position, what, name string, known []string) {
-	fix := ""
-	if !n.tier.faults.Full() {
-		fix = diagnostic.Suggest(name, known)
-	}
-	n.errorAt(at, "unknown %s `%.100s`; %s", what, name, fix)
+	n.errorAt(at, "unknown %s `%.100s`; %s", what, name, n.tier.faults.Suggest(name, known))
 }
 
 // keysOf lists names for unknown, unless the fault would only be counted.

@@ -1,17 +1,14 @@
 package guardfile
 
 import (
-	"bytes"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
 	"github.com/mcp-beaver/mcp-beaver/engine/kdl"
 	"github.com/mcp-beaver/mcp-beaver/engine/secret"
 )
-
-// span is a range of bytes in a source.
-type span struct{ start, end int }
 
 var (
 	credentialHeader = regexp.MustCompile(`(?i)key|token|secret|auth|passw|cookie|signature`)
@@ -24,25 +21,7 @@ var (
 // Redact returns a guardfile without the credentials that are written in it.
 func Redact(source []byte) []byte {
 	nodes, _ := kdl.Parse(source, syntaxOptions) // secretSpans copes without a tree.
-	var redacted []byte
-	from := 0
-	for _, s := range secretSpans(source, nodes) {
-		redacted, from = append(append(redacted, source[from:s.start]...), secret.Placeholder...), s.end
-	}
-	return append(redacted, source[from:]...)
-}
-
-// overwriteSecrets is Redact for error messages, where every offset must stay as it is.
-func overwriteSecrets(source []byte, nodes []*kdl.Node) []byte {
-	shown := bytes.Clone(source)
-	for _, s := range secretSpans(source, nodes) {
-		for i := s.start; i < s.end; i++ {
-			if shown[i] != '\n' && shown[i] != '\r' {
-				shown[i] = '*'
-			}
-		}
-	}
-	return shown
+	return diagnostic.Replace(source, secretSpans(source, nodes), secret.Placeholder)
 }
 
 // describeSyntaxError leaves out the parser's words where they may quote a secret.
@@ -56,10 +35,10 @@ func describeSyntaxError(err *kdl.Error, source, shown []byte) string {
 	return err.Message + "; " + err.Fix
 }
 
-func secretSpans(source []byte, nodes []*kdl.Node) (spans []span) {
+func secretSpans(source []byte, nodes []*kdl.Node) (spans []diagnostic.Span) {
 	if nodes == nil {
 		for _, match := range likelySecret.FindAllSubmatchIndex(source, -1) {
-			spans = append(spans, span{match[2], match[3]})
+			spans = append(spans, diagnostic.Span{Start: match[2], End: match[3]})
 		}
 		return spans
 	}
@@ -72,18 +51,18 @@ func secretSpans(source []byte, nodes []*kdl.Node) (spans []span) {
 			isStray := (n.Name == "value" || n.Name == "client-secret") && len(n.Args) == 1 || n.Name == "auth" && i > 0
 			switch {
 			case isLiteral && !isSetting, isStray, n.Name == "header" && i > 0 && credentialHeader.MatchString(n.Args[0].Text):
-				spans = append(spans, span{arg.End - len(strings.TrimLeft(written, `#"`)), arg.Pos.Offset + len(strings.TrimRight(written, `#"`))})
+				spans = append(spans, diagnostic.Span{Start: arg.End - len(strings.TrimLeft(written, `#"`)), End: arg.Pos.Offset + len(strings.TrimRight(written, `#"`))})
 			case n.Name == "base-url" || n.Name == "url":
 				match := urlSecrets.FindStringSubmatchIndex(written)
 				if match == nil {
 					match = []int{0, 0, 0, 0, 0, len(written)}
 				}
-				spans = append(spans, span{arg.Pos.Offset + match[2], arg.Pos.Offset + match[3] - 1}, span{arg.Pos.Offset + match[4], arg.Pos.Offset + match[5]})
+				spans = append(spans, diagnostic.Span{Start: arg.Pos.Offset + match[2], End: arg.Pos.Offset + match[3] - 1}, diagnostic.Span{Start: arg.Pos.Offset + match[4], End: arg.Pos.Offset + match[5]})
 			}
 		}
 		if n.Children != nil {
 			spans = append(spans, secretSpans(source, n.Children)...)
 		}
 	}
-	return slices.DeleteFunc(spans, func(s span) bool { return s.start >= s.end })
+	return slices.DeleteFunc(spans, func(s diagnostic.Span) bool { return s.Start >= s.End })
 }

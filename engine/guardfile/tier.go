@@ -58,7 +58,7 @@ func (c *compiler) load(name string, source []byte) *node {
 func (c *compiler) loadTier(t *tier, source []byte, seen map[string]*tier) *node {
 	seen[t.name] = t
 	nodes, err := kdl.Parse(source, syntaxOptions)
-	t.faults, t.file = &c.faults, &diagnostic.File{Name: c.files.Show(t.name), Text: overwriteSecrets(source, nodes)}
+	t.faults, t.file = &c.faults, &diagnostic.File{Name: c.files.Show(t.name), Text: diagnostic.Overwrite(source, secretSpans(source, nodes))}
 	if syntax, ok := errors.AsType[*kdl.Error](err); ok {
 		c.faults.Errorf(t.place(syntax.Pos), "%s", describeSyntaxError(syntax, source, t.file.Text))
 		return nil

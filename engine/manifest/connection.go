@@ -14,6 +14,8 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/backend/rest"
+	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
+	"github.com/mcp-beaver/mcp-beaver/engine/internal/yamltree"
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
@@ -41,12 +43,12 @@ func (c *compiler) newConnection(name string) *connection {
 	return k
 }
 
-func (c *compiler) connection(v *value) {
-	fields, k := v.mapping("type", "base_url", "auth", "headers", "timeout_ms", "retry"), c.newConnection(v.name)
-	c.connections[v.name] = k
-	fields.need("type").oneOf("rest")
-	if address := fields.need("base_url"); address.expect(text) {
-		base := address.text
+func (c *compiler) connection(v *yamltree.Value) {
+	fields, k := v.AsBlock("type", "base_url", "auth", "headers", "timeout_ms", "retry"), c.newConnection(v.Name)
+	c.connections[v.Name] = k
+	fields.Need("type").AsOneOf("rest")
+	if address := fields.Need("base_url"); address.Expect(yamltree.String) {
+		base := address.Text
 		// All of a base URL that holds a secret is masked in results, and the words of its path are no secret.
 		if checkURL(address, base); secretReference.MatchString(base) {
 			base, k.prefix = splitOrigin(strings.TrimRight(base, "/"))
@@ -54,14 +56,14 @@ func (c *compiler) connection(v *value) {
 		}
 		k.api.BaseUrl = c.withSecrets(base, false)
 	}
-	c.headers(k, fields.get("headers"))
-	c.auth(k, fields.get("auth"))
-	k.timeout = cmp.Or(fields.get("timeout_ms").duration(0, 1000, time.Millisecond), k.timeout)
-	if retry := fields.get("retry").mapping("max_attempts", "backoff_ms"); retry.value != nil {
-		k.retry = &beaverv1.Retry{Attempts: retry.need("max_attempts").count(1, 1, 10), Backoff: retry.need("backoff_ms").duration(100, 100, time.Millisecond)}
+	c.headers(k, fields.Get("headers"))
+	c.auth(k, fields.Get("auth"))
+	k.timeout = cmp.Or(duration(fields.Get("timeout_ms"), 0, 1000, time.Millisecond), k.timeout)
+	if retry := fields.Get("retry").AsBlock("max_attempts", "backoff_ms"); retry != nil {
+		k.retry = &beaverv1.Retry{Attempts: retry.Need("max_attempts").AsCount(1, 1, 10), Backoff: duration(retry.Need("backoff_ms"), 100, 100, time.Millisecond)}
 	}
 	if breaker := proto.CloneOf(c.settings.breaker); breaker != nil {
-		k.breaker = "connection " + v.name
+		k.breaker = "connection " + v.Name
 		breaker.Name, c.Policy.CircuitBreakers = k.breaker, append(c.Policy.CircuitBreakers, breaker)
 	}
 }
@@ -69,7 +71,7 @@ func (c *compiler) connection(v *value) {
 var webScheme = regexp.MustCompile(`(?i)^https?://`)
 
 // checkURL judges as much of a URL as can be known without its secrets.
-func checkURL(v *value, address string) {
+func checkURL(v *yamltree.Value, address string) {
 	if at := secretReference.FindStringIndex(address); at != nil && at[0] == 0 {
 		address = "https://" + strings.Replace(address, "://", ".", 1)
 	}
@@ -78,7 +80,7 @@ func checkURL(v *value, address string) {
 		err = errors.New("it does not start with http:// or https://")
 	}
 	if err != nil {
-		v.errorf("cannot be used, since %v; write one such as `https://api.example.com/v1`", err)
+		v.Errorf("cannot be used, since %v; write one such as `https://api.example.com/v1`", err)
 	}
 }
 
@@ -92,20 +94,20 @@ func splitOrigin(address string) (origin, rest string) {
 	return address[:end], address[end:]
 }
 
-func (c *compiler) headers(k *connection, v *value) {
+func (c *compiler) headers(k *connection, v *yamltree.Value) {
 	seen := map[string]bool{}
-	for _, header := range v.entries() {
-		name, written := headerName(header, header.name), headerText(header)
+	for _, header := range v.AsEntries() {
+		name, written := headerName(header, header.Name), headerText(header)
 		switch {
 		case seen[name]:
-			header.errorf("is given twice, in different cases; keep one")
+			header.Errorf("is given twice, in different cases; keep one")
 		case secretReference.MatchString(written), written != "" && (name == "Authorization" || credentialHeader.MatchString(name)):
 			c.addCredential(k, name, written)
 		default:
 			k.api.Headers = append(k.api.Headers, &beaverv1.FixedHeader{Name: name, Value: written})
 		}
 		if seen[name] = true; name == "Content-Type" {
-			k.contentType = header.prose()
+			k.contentType = prose(header)
 		}
 	}
 }
@@ -114,20 +116,20 @@ func (c *compiler) headers(k *connection, v *value) {
 // a secret is masked in results.
 var credentialHeader = regexp.MustCompile(`(?i)(api-?key|token|secret|password|cookie)$`)
 
-func headerName(v *value, name string) string {
+func headerName(v *yamltree.Value, name string) string {
 	canonical := textproto.CanonicalMIMEHeaderKey(name)
 	if !httpguts.ValidHeaderFieldName(name) {
-		v.errorf("is not a header name; use letters, digits and `-`")
+		v.Errorf("is not a header name; use letters, digits and `-`")
 	} else if slices.Contains(transportHeaders, canonical) {
-		v.errorf("the `%s` header follows from the request itself; remove it", canonical)
+		v.Errorf("the `%s` header follows from the request itself; remove it", canonical)
 	}
 	return canonical
 }
 
-func headerText(v *value) string {
-	written := strings.TrimSpace(v.scalar())
+func headerText(v *yamltree.Value) string {
+	written := strings.TrimSpace(v.AsScalar())
 	if !httpguts.ValidHeaderFieldValue(written) {
-		v.errorf("a header cannot hold a line break or a control character; remove it")
+		v.Errorf("a header cannot hold a line break or a control character; remove it")
 	}
 	return written
 }
@@ -147,25 +149,25 @@ func (k *connection) setCredential(header, prefix string, value *beaverv1.Value)
 	k.api.Credentials = append(k.api.Credentials, &beaverv1.Credential{Placement: &beaverv1.Credential_Header{Header: header}, Prefix: prefix, Value: value})
 }
 
-func (c *compiler) auth(k *connection, v *value) {
+func (c *compiler) auth(k *connection, v *yamltree.Value) {
 	keys := []string{"token", "username", "password", "header_name", "header_value"}
-	auth := v.mapping(append(keys, "type")...)
+	auth := v.AsBlock(append(keys, "type")...)
 	filled := func(key string) string {
-		v := auth.need(key)
+		v := auth.Need(key)
 		written := headerText(v)
-		if v.is(text) && written == "" {
-			v.errorf("is empty, so no credential would be sent; fill it in, or use `type: none`")
+		if v.Is(yamltree.String) && written == "" {
+			v.Errorf("is empty, so no credential would be sent; fill it in, or use `type: none`")
 		}
 		return written
 	}
 	var used []string
-	switch auth.need("type").oneOf("none", "bearer", "basic", "custom_header", "custom") {
+	switch auth.Need("type").AsOneOf("none", "bearer", "basic", "custom_header", "custom") {
 	case "bearer":
 		used = []string{"token"}
 		k.setCredential("Authorization", "Bearer ", c.withSecrets(filled("token"), false))
 	case "basic":
 		used = []string{"username", "password"}
-		password := auth.get("password").scalar()
+		password := auth.Get("password").AsScalar()
 		k.setCredential("Authorization", "Basic ", c.withSecrets(filled("username")+":"+password, true))
 		if password != "" && !secretReference.MatchString(password) {
 			c.Policy.Secrets = append(c.Policy.Secrets, &beaverv1.DeclaredSecret{Name: "the password of " + k.name, Value: ir.Value("literal", password)})
@@ -173,19 +175,19 @@ func (c *compiler) auth(k *connection, v *value) {
 	case "custom_header", "custom":
 		used = []string{"header_name", "header_value"}
 		name := "X-Api-Key"
-		if stated := auth.get("header_name"); stated.expect(text) {
-			name = headerName(stated, stated.text)
+		if stated := auth.Get("header_name"); stated.Expect(yamltree.String) {
+			name = headerName(stated, stated.Text)
 		}
 		c.addCredential(k, name, filled("header_value"))
 	}
-	auth.ignore("with this `type`", slices.DeleteFunc(keys, func(key string) bool { return slices.Contains(used, key) })...)
+	auth.Ignore("with this `type`", slices.DeleteFunc(keys, func(key string) bool { return slices.Contains(used, key) })...)
 }
 
 // connectionNamed returns a stand-in after a fault.
-func (c *compiler) connectionNamed(v *value) *connection {
-	name := v.string()
-	if c.connections[name] == nil && v.is(text) {
-		c.refuse(v, "there is no connection `%.100s`; %s", name, suggest(c, name, c.connections))
+func (c *compiler) connectionNamed(v *yamltree.Value) *connection {
+	name := v.AsString()
+	if c.connections[name] == nil && v.Is(yamltree.String) {
+		c.refuse(v, "there is no connection `%.100s`; %s", name, diagnostic.SuggestKey(&c.references, name, c.connections))
 	}
 	return cmp.Or(c.connections[name], new(connection))
 }

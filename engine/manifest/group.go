@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
+	"github.com/mcp-beaver/mcp-beaver/engine/internal/yamltree"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	"github.com/mcp-beaver/mcp-beaver/engine/schema"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
@@ -25,31 +26,31 @@ func (c *compiler) expose(tools []*tool) {
 	grouped := c.settings.exposition == "grouped" || c.settings.exposition == "auto" && len(tools) > maxFlatTools
 	members, flat := map[string][]*tool{}, map[string]bool{}
 	for _, t := range tools {
-		if grouped && t.tag.is(text) {
-			members[t.tag.text] = append(members[t.tag.text], t)
+		if grouped && t.tag.Is(yamltree.String) {
+			members[t.tag.Text] = append(members[t.tag.Text], t)
 		} else {
 			flat[t.GetName()] = true
 		}
 	}
 	for _, t := range tools {
 		switch {
-		case !grouped || !t.tag.is(text):
+		case !grouped || !t.tag.Is(yamltree.String):
 			c.Policy.Tools = append(c.Policy.Tools, t.Tool)
-		case members[t.tag.text][0] != t:
-		case !toolName.MatchString(t.tag.text):
+		case members[t.tag.Text][0] != t:
+		case !toolName.MatchString(t.tag.Text):
 			c.refuse(t.tag, "names a group, and is not a tool name; use 1 to 128 letters, digits, `_`, `.` and `-`")
-		case flat[t.tag.text]:
-			c.refuse(t.tag, "names a group, and the untagged tool `%s` has that name; rename one", t.tag.text)
+		case flat[t.tag.Text]:
+			c.refuse(t.tag, "names a group, and the untagged tool `%s` has that name; rename one", t.tag.Text)
 		default:
-			c.Policy.Tools = append(c.Policy.Tools, c.group(t.tag, members[t.tag.text]))
+			c.Policy.Tools = append(c.Policy.Tools, c.group(t.tag, members[t.tag.Text]))
 		}
 	}
 }
 
-func (c *compiler) group(tag *value, members []*tool) *beaverv1.Tool {
+func (c *compiler) group(tag *yamltree.Value, members []*tool) *beaverv1.Tool {
 	group := &beaverv1.Group{Argument: actionArgument}
 	action := &beaverv1.Schema{Type: beaverv1.Type_TYPE_STRING, Description: "What to do."}
-	s := c.newScope(tag.text)
+	s := c.newScope(tag.Text)
 	s.declare(&beaverv1.Property{Name: actionArgument, Schema: action, Required: true})
 	hints := &beaverv1.Hints{ReadOnly: true, Idempotent: true}
 	paragraphs := []string{"Choose one of these with `action`, and give only its arguments."}
@@ -61,10 +62,10 @@ func (c *compiler) group(tag *value, members []*tool) *beaverv1.Tool {
 		hints.ReadOnly, hints.Idempotent = hints.GetReadOnly() && own.GetReadOnly(), hints.GetIdempotent() && own.GetIdempotent()
 		hints.Destructive, hints.OpenWorld = hints.GetDestructive() || own.GetDestructive(), hints.GetOpenWorld() || own.GetOpenWorld()
 	}
-	c.Places[ToolRule{Tool: tag.text}] = tag.place
+	c.Places[ToolRule{Tool: tag.Text}] = tag.Place
 	return &beaverv1.Tool{
-		Name: tag.text, Description: strings.Join(paragraphs, "\n\n"), Hints: hints, Action: &beaverv1.Tool_Group{Group: group},
-		Listing: listing(s.tool.GetInput(), sharedAnnotations(members), call.Arguments{{Name: "tag", JSON: rawjson.String(tag.text)}}),
+		Name: tag.Text, Description: strings.Join(paragraphs, "\n\n"), Hints: hints, Action: &beaverv1.Tool_Group{Group: group},
+		Listing: listing(s.tool.GetInput(), sharedAnnotations(members), call.Arguments{{Name: "tag", JSON: rawjson.String(tag.Text)}}),
 	}
 }
 
@@ -72,7 +73,7 @@ func (c *compiler) group(tag *value, members []*tool) *beaverv1.Tool {
 func (s *scope) admit(member *tool) string {
 	var signature []string
 	for i, p := range member.GetInput().GetProperties() {
-		written, name := member.source.get("parameters").items[i], p.GetName()
+		written, name := member.source.Get("parameters").Items[i], p.GetName()
 		switch shared := s.parameters[name].GetSchema(); {
 		case name == actionArgument:
 			s.refuse(written, "`%s` chooses among a group's tools; rename the parameter", actionArgument)

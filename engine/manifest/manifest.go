@@ -6,10 +6,13 @@ package manifest
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
+	"github.com/mcp-beaver/mcp-beaver/engine/internal/yamltree"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
@@ -53,100 +56,117 @@ type compiler struct {
 	secrets     map[string]*beaverv1.DeclaredSecret
 	connections map[string]*connection
 	settings    settings
-	claimed     map[string]*value
+	claimed     map[string]*yamltree.Value
 }
 
 // Compile compiles a manifest, which errors call name. It reads no secret and
 // opens no connection.
 func Compile(name string, source []byte) (*Output, error) {
-	root, doc := parse(name, source)
-	if err := doc.faults.Err(); err != nil {
+	var faults diagnostic.List
+	root := yamltree.Parse(name, source, &faults, hideSecrets)
+	switch {
+	case faults.Count() > 0:
+	case root == nil:
+		faults.Errorf(diagnostic.Place{File: &diagnostic.File{Name: name}}, "the file is empty; a manifest needs `version` and `server`")
+	case root.Kind != yamltree.Mapping:
+		faults.Errorf(root.Place, "a manifest is a mapping with `version` and `server`, not %s", root.Kind)
+	}
+	if err := faults.Err(); err != nil {
 		return nil, err
 	}
 	c := &compiler{
 		Output:  Output{Policy: new(beaverv1.Policy), Places: map[ToolRule]diagnostic.Place{}},
-		secrets: map[string]*beaverv1.DeclaredSecret{}, connections: map[string]*connection{}, claimed: map[string]*value{},
+		secrets: map[string]*beaverv1.DeclaredSecret{}, connections: map[string]*connection{}, claimed: map[string]*yamltree.Value{},
 	}
 	c.compileRoot(root)
-	if err := cmp.Or(doc.faults.Err(), c.references.Err()); err != nil {
+	if err := cmp.Or(faults.Err(), c.references.Err()); err != nil {
 		return nil, err
 	}
-	c.Warnings = doc.faults.Warnings()
+	c.Warnings = faults.Warnings()
 	return &c.Output, nil
 }
 
 // ServerName returns what a manifest calls its server, or "" if it does not say.
 func ServerName(source []byte) string {
-	root, _ := parse("", source)
-	return block{block{root}.get("server")}.get("name").string()
+	root := yamltree.Parse("", source, new(diagnostic.List), nil)
+	return root.Get("server").Get("name").AsString()
 }
 
-func (c *compiler) compileRoot(v *value) {
-	root := v.without(holdsOnlyAnchors).mapping("version", "server", "secrets", "connections", "tools", "resources", "prompts", "settings")
-	if version := root.need("version"); version != nil && (version.kind != text || version.text != formatVersion) {
-		version.errorf("must be the string %q; write it with its quotes", formatVersion)
+func (c *compiler) compileRoot(v *yamltree.Value) {
+	known := *v
+	known.Items = slices.DeleteFunc(slices.Clone(v.Items), holdsOnlyAnchors)
+	root := known.AsBlock("version", "server", "secrets", "connections", "tools", "resources", "prompts", "settings")
+	if version := root.Need("version"); version != nil && (version.Kind != yamltree.String || version.Text != formatVersion) {
+		version.Errorf("must be the string %q; write it with its quotes", formatVersion)
 	}
-	for _, secret := range root.get("secrets").entries() {
+	for _, secret := range root.Get("secrets").AsEntries() {
 		c.declareSecret(secret)
 	}
-	c.checkSecretReferences(v)
-	c.readSettings(root.get("settings"))
-	for _, connection := range root.get("connections").entries() {
+	for v := range v.All {
+		c.checkSecretReferences(v)
+	}
+	c.readSettings(root.Get("settings"))
+	for _, connection := range root.Get("connections").AsEntries() {
 		c.connection(connection)
 	}
 	var tools []*tool
-	for _, item := range root.get("tools").list() {
+	for _, item := range root.Get("tools").AsList() {
 		tools = append(tools, c.tool(item))
 	}
 	c.expose(tools)
-	for _, item := range root.get("resources").list() {
+	for _, item := range root.Get("resources").AsList() {
 		c.resource(item)
 	}
-	for _, item := range root.get("prompts").list() {
+	for _, item := range root.Get("prompts").AsList() {
 		c.prompt(item)
 	}
 	c.Summary.Resources, c.Summary.Prompts = len(c.Policy.GetResources()), len(c.Policy.GetPrompts())
 	c.Summary.Connections, c.Summary.Secrets = len(c.connections), len(c.secrets)
-	c.server(root.need("server"))
+	c.server(root.Need("server"))
+}
+
+// holdsOnlyAnchors is true of a top-level `x-` key that is there to be referred to.
+func holdsOnlyAnchors(v *yamltree.Value) bool {
+	return strings.HasPrefix(v.Name, "x-") && slices.ContainsFunc(slices.Collect(v.All), func(v *yamltree.Value) bool { return v.Anchored })
 }
 
 // server comes last, since a capability that is switched off removes what the others added.
-func (c *compiler) server(v *value) {
-	server := v.mapping("name", "description", "instructions", "capabilities")
-	name := server.need("name")
-	c.Policy.Persona = &beaverv1.Persona{Name: name.prose(), Version: serverVersion, Description: server.get("description").prose(), JsonErrors: true}
-	if length := utf8.RuneCountInString(c.Policy.GetPersona().GetName()); name.is(text) && (length == 0 || length > maxServerName) {
-		name.errorf("must have 1 to %d characters, not %d", maxServerName, length)
+func (c *compiler) server(v *yamltree.Value) {
+	server := v.AsBlock("name", "description", "instructions", "capabilities")
+	name := server.Need("name")
+	c.Policy.Persona = &beaverv1.Persona{Name: prose(name), Version: serverVersion, Description: prose(server.Get("description")), JsonErrors: true}
+	if length := utf8.RuneCountInString(c.Policy.GetPersona().GetName()); name.Is(yamltree.String) && (length == 0 || length > maxServerName) {
+		name.Errorf("must have 1 to %d characters, not %d", maxServerName, length)
 	}
-	c.Policy.Instructions = server.get("instructions").prose()
+	c.Policy.Instructions = prose(server.Get("instructions"))
 
-	capabilities := server.get("capabilities").mapping("tools", "resources", "prompts", "sampling", "elicitation")
-	capabilities.get("sampling").flag(false)
-	capabilities.get("elicitation").flag(false)
-	if !capabilities.get("tools").flag(true) {
+	capabilities := server.Get("capabilities").AsBlock("tools", "resources", "prompts", "sampling", "elicitation")
+	capabilities.Get("sampling").AsFlag(false)
+	capabilities.Get("elicitation").AsFlag(false)
+	if !capabilities.Get("tools").AsFlag(true) {
 		c.Policy.Tools = nil
 	}
-	if !capabilities.get("resources").flag(true) {
+	if !capabilities.Get("resources").AsFlag(true) {
 		c.Policy.Resources, c.Policy.Readers = nil, nil
 	}
-	if !capabilities.get("prompts").flag(true) {
+	if !capabilities.Get("prompts").AsFlag(true) {
 		c.Policy.Prompts = nil
 	}
 }
 
 // refuse records a fault of the third stage.
-func (c *compiler) refuse(v *value, format string, args ...any) {
-	v.blame(&c.references, v.place, format, args...)
+func (c *compiler) refuse(v *yamltree.Value, format string, args ...any) {
+	v.Blame(&c.references, v.Place, format, args...)
 }
 
 // claim blames v if another value has already given the same kind of thing its name.
-func (c *compiler) claim(v *value, what string) {
-	if !v.is(text) {
+func (c *compiler) claim(v *yamltree.Value, what string) {
+	if !v.Is(yamltree.String) {
 		return
 	}
-	if first := c.claimed[what+" "+v.text]; first != nil {
-		c.refuse(v, "the %s `%.128s` is already used at %v; rename one", what, v.text, first.place)
+	if first := c.claimed[what+" "+v.Text]; first != nil {
+		c.refuse(v, "the %s `%.128s` is already used at %v; rename one", what, v.Text, first.Place)
 		return
 	}
-	c.claimed[what+" "+v.text] = v
+	c.claimed[what+" "+v.Text] = v
 }

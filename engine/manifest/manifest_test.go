@@ -102,7 +102,7 @@ func TestFaultsAreNamedAndPlaced(t *testing.T) {
 		"":                    "the file is empty",
 		"- a":                 "1:1: a manifest is a mapping",
 		"a: b: c":             "1:5: this is not valid YAML",
-		head + "---\nb: 1":    "6:1: this is not valid YAML: a manifest is one document",
+		head + "---\nb: 1":    "6:1: this is not valid YAML: a file is one document",
 		head + "server: {}":   "5:1: server: is already given at vurb.yaml:2:1",
 		head + "x-a: &a [*a]": "alias contains itself",
 		head + "x-a: 1":       "x-a: unknown key",

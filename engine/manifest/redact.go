@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
+	"github.com/mcp-beaver/mcp-beaver/engine/internal/yamltree"
 	"github.com/mcp-beaver/mcp-beaver/engine/secret"
 )
 
@@ -18,83 +20,65 @@ var (
 )
 
 // Redact returns a manifest without the credentials that are written in it.
-func Redact(source []byte) []byte {
-	root, d := parse("", source)
-	var redacted []byte
-	from := 0
-	for _, s := range d.secretSpans(root) {
-		if s.end > from {
-			redacted, from = append(append(redacted, d.source[from:max(from, s.start)]...), secret.Placeholder...), s.end
-		}
-	}
-	return append(redacted, d.source[from:]...)
+func Redact(source []byte) (redacted []byte) {
+	yamltree.Parse("", source, new(diagnostic.List), func(source []byte, root *yamltree.Value) []byte {
+		redacted = diagnostic.Replace(source, secretSpans(source, root), secret.Placeholder)
+		return source
+	})
+	return redacted
 }
 
-// overwrite is Redact for error messages, where every offset must stay as it is.
-func overwrite(source []byte, spans []span) []byte {
-	shown := bytes.Clone(source)
-	for _, s := range spans {
-		for i := s.start; i < s.end; i++ {
-			if shown[i] != '\n' && shown[i] != '\r' {
-				shown[i] = '*'
-			}
-		}
-	}
-	return shown
+func hideSecrets(source []byte, root *yamltree.Value) []byte {
+	return diagnostic.Overwrite(source, secretSpans(source, root))
 }
 
 // secretSpans are sorted, and may overlap.
-func (d *document) secretSpans(root *value) (spans []span) {
-	if root == nil || d.stopped {
-		for _, match := range likelySecret.FindAllSubmatchIndex(d.source, -1) {
-			spans = append(spans, span{match[2], match[3]})
+func secretSpans(source []byte, root *yamltree.Value) (spans []diagnostic.Span) {
+	if root == nil {
+		for _, match := range likelySecret.FindAllSubmatchIndex(source, -1) {
+			spans = append(spans, diagnostic.Span{Start: match[2], End: match[3]})
 		}
 		return spans
 	}
 	seen := map[int]bool{}
-	var visit func(*value)
-	visit = func(v *value) {
-		if parts := v.secretParts(); parts != nil && !seen[v.place.Offset] {
-			seen[v.place.Offset], spans = true, append(spans, d.spansIn(v, parts)...)
-		}
-		for _, item := range v.items {
-			visit(item)
+	for v := range root.All {
+		if parts := secretParts(v); parts != nil && !seen[v.Place.Offset] {
+			seen[v.Place.Offset], spans = true, append(spans, spansIn(source, v, parts)...)
 		}
 	}
-	visit(root)
-	slices.SortFunc(spans, func(a, b span) int { return a.start - b.start })
+	slices.SortFunc(spans, func(a, b diagnostic.Span) int { return a.Start - b.Start })
 	return spans
 }
 
 // spansIn places parts of a scalar's text in the source. One that is escaped or
 // folded there is hidden whole.
-func (d *document) spansIn(v *value, parts []span) (spans []span) {
-	written := d.source[v.place.Offset:v.end]
-	at := bytes.Index(written, []byte(v.text))
+func spansIn(source []byte, v *yamltree.Value, parts []diagnostic.Span) (spans []diagnostic.Span) {
+	written := source[v.Place.Offset:v.End]
+	at := bytes.Index(written, []byte(v.Text))
 	if at < 0 {
-		return []span{{v.place.Offset, v.place.Offset + len(bytes.TrimRight(written, " \t\r\n"))}}
+		return []diagnostic.Span{{Start: v.Place.Offset, End: v.Place.Offset + len(bytes.TrimRight(written, " \t\r\n"))}}
 	}
 	for _, part := range parts {
-		spans = append(spans, span{v.place.Offset + at + part.start, v.place.Offset + at + part.end})
+		spans = append(spans, diagnostic.Span{Start: v.Place.Offset + at + part.Start, End: v.Place.Offset + at + part.End})
 	}
 	return spans
 }
 
 // secretParts returns the parts of a scalar that may be a credential.
-func (v *value) secretParts() (parts []span) {
-	if v.kind != text && v.kind != number || v.parent == nil {
+func secretParts(v *yamltree.Value) (parts []diagnostic.Span) {
+	if v.Kind != yamltree.String && v.Kind != yamltree.Number || v.Parent == nil {
 		return nil
 	}
 	switch {
-	case v.name == "base_url" || v.name == "url":
-		match := urlParts.FindStringSubmatchIndex(v.text)
-		parts = []span{{match[2], match[3]}, {match[4], match[5]}}
-	case v.name == "auth", v.parent.name == "secrets", v.parent.name == "auth" && !slices.Contains([]string{"type", "header_name", "username"}, v.name),
-		v.parent.parent != nil && v.parent.parent.name == "secrets" && (v.name == "value" || v.name == "default"),
-		credentialName.MatchString(v.name) && (len(v.text) >= secret.MinResultLength || v.parent.name == "headers"):
-		parts = []span{{0, len(v.text)}}
+	case v.Name == "base_url" || v.Name == "url":
+		match := urlParts.FindStringSubmatchIndex(v.Text)
+		parts = []diagnostic.Span{{Start: match[2], End: match[3]}, {Start: match[4], End: match[5]}}
+	case v.Name == "auth", v.Parent.Name == "secrets", v.Parent.Name == "auth" && !slices.Contains([]string{"type", "header_name", "username"}, v.Name),
+		v.Parent.Parent != nil && v.Parent.Parent.Name == "secrets" && (v.Name == "value" || v.Name == "default"),
+		credentialName.MatchString(v.Name) && (len(v.Text) >= secret.MinResultLength || v.Parent.Name == "headers"):
+		parts = []diagnostic.Span{{Start: 0, End: len(v.Text)}}
 	}
-	return slices.DeleteFunc(parts, func(s span) bool { return s.start >= s.end || onlyRefers(v.text[s.start:s.end]) })
+	return slices.DeleteFunc(parts, func(s diagnostic.Span) bool { return s.Start >= s.End || onlyRefers(v.Text[s.Start:s.End]) })
 }
 
 // onlyRefers is true of text such as "Bearer ${SECRETS.KEY}".

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/internal/yamltree"
 	"github.com/mcp-beaver/mcp-beaver/engine/route"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
@@ -41,9 +42,9 @@ var (
 )
 
 // address sets the request's path, and any query that is written after it. Errors blame v.
-func (s *scope) address(request *beaverv1.HttpRequest, v *value, prefix, written string) {
+func (s *scope) address(request *beaverv1.HttpRequest, v *yamltree.Value, prefix, written string) {
 	if fullURL.MatchString(written) {
-		v.errorf("is a full URL; write only what follows the connection's `base_url`")
+		v.Errorf("is a full URL; write only what follows the connection's `base_url`")
 		return
 	}
 	path, query, _ := strings.Cut(written, "?")
@@ -63,7 +64,7 @@ func (s *scope) address(request *beaverv1.HttpRequest, v *value, prefix, written
 		}
 	}
 	if _, err := route.Parse(request.GetPath()); err != nil {
-		v.errorf("cannot be used, since %v", err)
+		v.Errorf("cannot be used, since %v", err)
 	}
 	for field := range strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' }) {
 		name, text, _ := strings.Cut(field, "=")
@@ -75,28 +76,28 @@ func (s *scope) address(request *beaverv1.HttpRequest, v *value, prefix, written
 	}
 }
 
-func unescape(v *value, escaped string) string {
+func unescape(v *yamltree.Value, escaped string) string {
 	text, err := url.QueryUnescape(escaped)
 	if err != nil || strings.Contains(escaped, "#") {
-		v.errorf("its query holds a `#`, or a `%%` that starts no escape; write them as `%%23` and `%%25`")
+		v.Errorf("its query holds a `#`, or a `%%` that starts no escape; write them as `%%23` and `%%25`")
 	}
 	return text
 }
 
 // query replaces the keys that the path has too.
-func (s *scope) query(request *beaverv1.HttpRequest, v *value) {
-	entries, replaced := v.entries(), map[string]bool{}
+func (s *scope) query(request *beaverv1.HttpRequest, v *yamltree.Value) {
+	entries, replaced := v.AsEntries(), map[string]bool{}
 	for _, entry := range entries {
-		replaced[entry.name] = true
+		replaced[entry.Name] = true
 	}
 	request.Query = slices.DeleteFunc(request.Query, func(p *beaverv1.QueryParameter) bool { return replaced[p.GetName()] })
 	for _, entry := range entries {
-		s.addQuery(request, entry, entry.name, split(entry.scalar(), reference))
+		s.addQuery(request, entry, entry.Name, split(entry.AsScalar(), reference))
 	}
 	slices.SortStableFunc(request.Query, func(a, b *beaverv1.QueryParameter) int { return cmp.Compare(a.GetName(), b.GetName()) })
 }
 
-func (s *scope) addQuery(request *beaverv1.HttpRequest, v *value, name string, pieces []piece) {
+func (s *scope) addQuery(request *beaverv1.HttpRequest, v *yamltree.Value, name string, pieces []piece) {
 	parameter := &beaverv1.QueryParameter{Name: name, Value: s.expression(v, pieces)}
 	// Spread out, an object's keys would be parameters of the caller's choosing.
 	if len(pieces) == 1 && pieces[0].name != "" && s.parameters[pieces[0].name].GetSchema().GetType() == beaverv1.Type_TYPE_OBJECT {

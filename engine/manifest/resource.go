@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/internal/yamltree"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
@@ -16,50 +17,50 @@ var (
 	loosePlaceholder = regexp.MustCompile(secretReference.String() + `|\{\{\w+\}\}|\{\w+\}`)
 )
 
-func (c *compiler) resource(v *value) {
-	fields := v.mapping("name", "uri", "description", "mime_type", "execute", "response", "cache")
-	uri := fields.need("uri")
+func (c *compiler) resource(v *yamltree.Value) {
+	fields := v.AsBlock("name", "uri", "description", "mime_type", "execute", "response", "cache")
+	uri := fields.Need("uri")
 	resource := &beaverv1.Resource{
-		Name: fields.need("name").prose(), Uri: uri.prose(), Description: fields.get("description").prose(),
-		MimeType: cmp.Or(fields.get("mime_type").prose(), "application/json"),
+		Name: prose(fields.Need("name")), Uri: prose(uri), Description: prose(fields.Get("description")),
+		MimeType: cmp.Or(prose(fields.Get("mime_type")), "application/json"),
 	}
 	c.claim(uri, "resource URI")
 	c.Policy.Resources = append(c.Policy.Resources, resource)
 	s := c.newScope(resource.GetUri())
 	s.declareVariables(uri)
 	resource.Template = len(s.parameters) > 0
-	s.tool.Shaping = c.shaping(fields.get("response"), beaverv1.Presentation_PRESENTATION_DOCUMENT)
-	if ttl := fields.get("cache").mapping("ttl_seconds").need("ttl_seconds").duration(0, 1, time.Second); ttl != nil {
+	s.tool.Shaping = c.shaping(fields.Get("response"), beaverv1.Presentation_PRESENTATION_DOCUMENT)
+	if ttl := duration(fields.Get("cache").AsBlock("ttl_seconds").Need("ttl_seconds"), 0, 1, time.Second); ttl != nil {
 		s.tool.Controls.Cache = &beaverv1.Cache{Ttl: ttl}
 	}
 
-	execute := fields.need("execute").mapping("type", "content", "url", "connection", "method", "path", "headers")
-	switch execute.need("type").oneOf("static", "fetch", "connection") {
+	execute := fields.Need("execute").AsBlock("type", "content", "url", "connection", "method", "path", "headers")
+	switch execute.Need("type").AsOneOf("static", "fetch", "connection") {
 	case "static":
-		resource.Text = execute.need("content").prose()
-		fields.ignore("on static content", "response")
-		execute.ignore("on static content", "url", "connection", "method", "path", "headers")
+		resource.Text = prose(execute.Need("content"))
+		fields.Ignore("on static content", "response")
+		execute.Ignore("on static content", "url", "connection", "method", "path", "headers")
 		return
 	case "fetch":
 		s.fetch(execute)
-		execute.ignore("on a fetch", "content", "connection", "method", "path")
+		execute.Ignore("on a fetch", "content", "connection", "method", "path")
 	case "connection":
 		s.readThrough(execute)
-		execute.ignore("with a connection", "content", "url", "headers")
+		execute.Ignore("with a connection", "content", "url", "headers")
 	}
 	resource.Reader, c.Policy.Readers = s.tool.GetName(), append(c.Policy.Readers, s.tool)
 }
 
-func (s *scope) declareVariables(uri *value) {
-	if !uri.is(text) {
+func (s *scope) declareVariables(uri *yamltree.Value) {
+	if !uri.Is(yamltree.String) {
 		return
 	}
-	if uri.text == "" || strings.ContainsAny(uriVariable.ReplaceAllString(uri.text, ""), "{}") {
-		uri.errorf("is neither a URI nor a template; write one such as `docs://guide` or `depot://parcels/{id}`")
+	if uri.Text == "" || strings.ContainsAny(uriVariable.ReplaceAllString(uri.Text, ""), "{}") {
+		uri.Errorf("is neither a URI nor a template; write one such as `docs://guide` or `depot://parcels/{id}`")
 	}
-	for _, match := range uriVariable.FindAllStringSubmatch(uri.text, -1) {
+	for _, match := range uriVariable.FindAllStringSubmatch(uri.Text, -1) {
 		if s.parameters[match[1]] != nil {
-			uri.errorf("has the variable `%.100s` twice; rename one", match[1])
+			uri.Errorf("has the variable `%.100s` twice; rename one", match[1])
 			return
 		}
 		s.declare(&beaverv1.Property{Name: match[1], Schema: &beaverv1.Schema{Type: beaverv1.Type_TYPE_STRING}, Required: true})
@@ -77,34 +78,34 @@ func (s *scope) doubleBraces(written string) string {
 }
 
 // fetch has an upstream of its own, so that it gets no connection's credentials.
-func (s *scope) fetch(execute block) {
-	address := execute.need("url")
-	if !address.expect(text) {
+func (s *scope) fetch(execute *yamltree.Value) {
+	address := execute.Need("url")
+	if !address.Expect(yamltree.String) {
 		return
 	}
 	k := s.newConnection("resource " + s.tool.GetName())
 	if s.connections[k.name] != nil {
 		s.refuse(address, "a connection has the name `%.100s`, which this needs; rename it", k.name)
 	}
-	page, _, _ := strings.Cut(s.doubleBraces(address.text), "#")
+	page, _, _ := strings.Cut(s.doubleBraces(address.Text), "#")
 	origin, rest := splitOrigin(page)
 	if placeholder.MatchString(origin) {
-		address.errorf("a caller must not choose the host; use variables only in the path and the query")
+		address.Errorf("a caller must not choose the host; use variables only in the path and the query")
 	} else {
 		checkURL(address, origin)
 	}
 	k.api.BaseUrl = s.withSecrets(origin, false)
-	s.headers(k, execute.get("headers"))
+	s.headers(k, execute.Get("headers"))
 	s.tool.Hints = hintsOf(http.MethodGet)
 	request := s.send(k, http.MethodGet)
 	s.address(request, address, "", rest)
 	s.query(request, nil)
 }
 
-func (s *scope) readThrough(execute block) {
-	method, k := cmp.Or(execute.get("method").oneOf(methods...), http.MethodGet), s.connectionNamed(execute.need("connection"))
+func (s *scope) readThrough(execute *yamltree.Value) {
+	method, k := cmp.Or(execute.Get("method").AsOneOf(methods...), http.MethodGet), s.connectionNamed(execute.Need("connection"))
 	s.tool.Hints = hintsOf(method)
-	request, path := s.send(k, method), execute.get("path")
-	s.address(request, cmp.Or(path, execute.value), k.prefix, cmp.Or(s.doubleBraces(path.string()), "/"))
+	request, path := s.send(k, method), execute.Get("path")
+	s.address(request, cmp.Or(path, execute), k.prefix, cmp.Or(s.doubleBraces(path.AsString()), "/"))
 	s.query(request, nil)
 }

@@ -1,12 +1,12 @@
 package manifest
 
 import (
-	"maps"
 	"net/url"
 	"regexp"
 	"slices"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
+	"github.com/mcp-beaver/mcp-beaver/engine/internal/yamltree"
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
@@ -18,24 +18,24 @@ var (
 	nearReference = regexp.MustCompile(`(?i)\$\{[\s{]*secrets?\s*\.[^}]*\}?`)
 )
 
-func (c *compiler) declareSecret(v *value) {
-	form := v.mapping("label", "type", "required", "sensitive", "description", "placeholder", "group", "docs_url")
-	form.need("label").string()
-	form.need("type").oneOf("string", "api_key", "token", "email", "url", "password", "oauth_token", "custom")
-	form.get("sensitive").flag(false)
+func (c *compiler) declareSecret(v *yamltree.Value) {
+	form := v.AsBlock("label", "type", "required", "sensitive", "description", "placeholder", "group", "docs_url")
+	form.Need("label").AsString()
+	form.Need("type").AsOneOf("string", "api_key", "token", "email", "url", "password", "oauth_token", "custom")
+	form.Get("sensitive").AsFlag(false)
 	for _, key := range []string{"description", "placeholder", "group"} {
-		form.get(key).string()
+		form.Get(key).AsString()
 	}
-	if link := form.get("docs_url"); link.expect(text) {
-		if parsed, err := url.Parse(link.text); err != nil || parsed.Scheme == "" {
-			link.errorf("is not a URL; write one such as `https://example.com/keys`")
+	if link := form.Get("docs_url"); link.Expect(yamltree.String) {
+		if parsed, err := url.Parse(link.Text); err != nil || parsed.Scheme == "" {
+			link.Errorf("is not a URL; write one such as `https://example.com/keys`")
 		}
 	}
-	if !secretName.MatchString(v.name) {
-		v.warnf("nothing can refer to this secret; name it with A-Z, 0-9 and `_`")
+	if !secretName.MatchString(v.Name) {
+		v.Warnf("nothing can refer to this secret; name it with A-Z, 0-9 and `_`")
 	}
-	declared := &beaverv1.DeclaredSecret{Name: v.name, Value: secretValue(v.name), Required: form.get("required").flag(false)}
-	c.secrets[v.name], c.Policy.Secrets = declared, append(c.Policy.Secrets, declared)
+	declared := &beaverv1.DeclaredSecret{Name: v.Name, Value: secretValue(v.Name), Required: form.Get("required").AsFlag(false)}
+	c.secrets[v.Name], c.Policy.Secrets = declared, append(c.Policy.Secrets, declared)
 }
 
 // secretValue is the environment variable of that name or, in a fleet, the vault's secret.
@@ -43,46 +43,31 @@ func secretValue(name string) *beaverv1.Value {
 	return &beaverv1.Value{Sources: slices.Concat(ir.Value("env", name).GetSources(), ir.Value("vault", name).GetSources())}
 }
 
-func (c *compiler) checkSecretReferences(v *value) {
-	for _, item := range v.items {
-		c.checkSecretReferences(item)
-	}
-	for _, written := range []string{v.name, v.text} {
+func (c *compiler) checkSecretReferences(v *yamltree.Value) {
+	for _, written := range []string{v.Name, v.Text} {
 		for _, near := range nearReference.FindAllString(written, -1) {
 			switch match := secretReference.FindStringSubmatch(near); {
 			case match == nil || match[0] != near:
 				c.refuse(v, "`%.60s` is not a reference to a secret; write `${SECRETS.NAME}`, with only A-Z, 0-9 and `_` in the name", near)
 			case c.secrets[match[1]] == nil:
-				c.refuse(v, "the secret `%.100s` is not declared under `secrets`; %s", match[1], suggest(c, match[1], c.secrets))
+				c.refuse(v, "the secret `%.100s` is not declared under `secrets`; %s", match[1], diagnostic.SuggestKey(&c.references, match[1], c.secrets))
 			}
 		}
 	}
 }
 
-// suggest returns a fix for a name that is not among the known ones.
-func suggest[T any](c *compiler, name string, known map[string]T) string {
-	if len(known) == 0 || c.references.Full() {
-		return "declare it"
-	}
-	return diagnostic.Suggest(name, slices.Sorted(maps.Keys(known)))
-}
-
 // prose returns a string that clients get to read.
-func (v *value) prose() string {
-	v.public()
-	return v.string()
+func prose(v *yamltree.Value) string {
+	public(v)
+	return v.AsString()
 }
 
 // public refuses a reference to a secret anywhere in a value that clients get to read.
-func (v *value) public() {
-	if v == nil {
-		return
-	}
-	if secretReference.MatchString(v.text) {
-		v.errorf("clients read this, so it cannot hold a secret; remove the reference")
-	}
-	for _, item := range v.items {
-		item.public()
+func public(whole *yamltree.Value) {
+	for v := range whole.All {
+		if secretReference.MatchString(v.Text) {
+			v.Errorf("clients read this, so it cannot hold a secret; remove the reference")
+		}
 	}
 }
 

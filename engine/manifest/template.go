@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
+	"github.com/mcp-beaver/mcp-beaver/engine/internal/yamltree"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
@@ -67,7 +69,7 @@ func (s *scope) declare(parameter *beaverv1.Property) {
 }
 
 // argument returns the name of the argument that fills a piece of v, and sees that the call has it.
-func (s *scope) argument(v *value, p piece) string {
+func (s *scope) argument(v *yamltree.Value, p piece) string {
 	controls := s.tool.GetControls()
 	switch kind, builtIn := builtIns[p.name]; {
 	case p.secret != "":
@@ -83,13 +85,13 @@ func (s *scope) argument(v *value, p piece) string {
 		}
 		return name
 	case s.parameters[p.name] == nil:
-		s.refuse(v, "`{{%.100s}}` is neither declared nor built in; %s", p.name, suggest(s.compiler, p.name, s.parameters))
+		s.refuse(v, "`{{%.100s}}` is neither declared nor built in; %s", p.name, diagnostic.SuggestKey(&s.references, p.name, s.parameters))
 	}
 	return p.name
 }
 
 // expression keeps the type of a placeholder that stands alone, and is then absent when that is.
-func (s *scope) expression(v *value, pieces []piece) *beaverv1.Expression {
+func (s *scope) expression(v *yamltree.Value, pieces []piece) *beaverv1.Expression {
 	parts := make([]*beaverv1.Expression, len(pieces))
 	for i, p := range pieces {
 		if parts[i] = constant(string(rawjson.String(p.literal))); p.secret != "" || p.name != "" {
@@ -109,22 +111,22 @@ func constant(json string) *beaverv1.Expression {
 	return &beaverv1.Expression{Kind: &beaverv1.Expression_ConstantJson{ConstantJson: json}}
 }
 
-func (s *scope) body(v *value) *beaverv1.Expression {
-	switch v.kind {
-	case text:
-		return s.expression(v, split(v.text, reference))
-	case list:
+func (s *scope) body(v *yamltree.Value) *beaverv1.Expression {
+	switch v.Kind {
+	case yamltree.String:
+		return s.expression(v, split(v.Text, reference))
+	case yamltree.List:
 		array := new(beaverv1.ArrayExpression)
-		for _, item := range v.items {
+		for _, item := range v.Items {
 			array.Elements = append(array.Elements, s.body(item))
 		}
 		return &beaverv1.Expression{Kind: &beaverv1.Expression_Array{Array: array}}
-	case mapping:
+	case yamltree.Mapping:
 		object := new(beaverv1.ObjectExpression)
-		for _, item := range v.items {
-			object.Members = append(object.Members, &beaverv1.Member{Name: item.name, Value: s.body(item)})
+		for _, item := range v.Items {
+			object.Members = append(object.Members, &beaverv1.Member{Name: item.Name, Value: s.body(item)})
 		}
 		return &beaverv1.Expression{Kind: &beaverv1.Expression_Object{Object: object}}
 	}
-	return constant(v.json())
+	return constant(v.JSON())
 }

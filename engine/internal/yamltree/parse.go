@@ -1,4 +1,6 @@
-package manifest
+// Package yamltree reads a YAML file as values that know where they stand, so
+// that a compiler asks for the shapes it wants and each fault has its place.
+package yamltree
 
 import (
 	"bytes"
@@ -27,35 +29,35 @@ const (
 
 // document is a file on its way to becoming values.
 type document struct {
-	source []byte
-	// file is the source as errors show it.
 	file    *diagnostic.File
-	faults  diagnostic.List
-	spans   map[*yaml.Node]span
+	faults  *diagnostic.List
+	spans   map[*yaml.Node]diagnostic.Span
 	aliased int
 	// stopped is set once a limit has been passed.
 	stopped bool
 }
 
-// parse resolves aliases and merge keys. After a fault, root may be nil.
-func parse(name string, source []byte) (root *value, d *document) {
+// Hide returns a source as errors may show it, with each offset unchanged. root
+// is nil for a file that has no tree.
+type Hide func(source []byte, root *Value) []byte
+
+// Parse resolves aliases and merge keys. It returns nil for a file that is empty
+// or cannot be read. hide is nil for one that holds no credential.
+func Parse(name string, source []byte, faults *diagnostic.List, hide Hide) (root *Value) {
 	source, _, _ = transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), source) // The parser refuses bad bytes.
-	d = &document{source: source, file: &diagnostic.File{Name: name}}
-	node, err := onlyDocument(source)
-	if node != nil {
-		d.spans = locate(source, node)
-		root = d.build(node, nil, "", 0, false)
-	}
-	d.file.Text = overwrite(source, d.secretSpans(root))
-	switch {
-	case err != nil:
+	d := &document{file: &diagnostic.File{Name: name, Text: source}, faults: faults}
+	if node, err := onlyDocument(source); err != nil {
 		d.syntaxError(err)
-	case root == nil || root.kind == null:
-		d.faults.Errorf(diagnostic.Place{File: d.file}, "the file is empty; a manifest needs `version` and `server`")
-	case root.kind != mapping:
-		d.faults.Errorf(root.place, "a manifest is a mapping with `version` and `server`, not %s", root.kind)
+	} else if node != nil {
+		d.spans = locate(source, node)
+		if root = d.build(node, nil, "", 0, false); d.stopped {
+			root = nil
+		}
 	}
-	return root, d
+	if hide != nil {
+		d.file.Text = hide(source, root)
+	}
+	return root
 }
 
 // versionDirective finds a leading `%YAML 1.2`, which the parser would refuse. All
@@ -74,7 +76,7 @@ func onlyDocument(source []byte) (*yaml.Node, error) {
 		case len(document.Content) == 0 || document.Content[0].ShortTag() == "!!null":
 		case root != nil:
 			second := document.Content[0]
-			return nil, &yaml.LoadError{Message: "a manifest is one document, and a second starts here", Mark: yaml.Mark{Line: second.Line, Column: second.Column}}
+			return nil, &yaml.LoadError{Message: "a file is one document, and a second starts here", Mark: yaml.Mark{Line: second.Line, Column: second.Column}}
 		default:
 			root = document.Content[0]
 		}
@@ -85,27 +87,29 @@ func (d *document) syntaxError(err error) {
 	place, message := diagnostic.Place{File: d.file}, err.Error()
 	if failed, ok := errors.AsType[*yaml.LoadError](err); ok {
 		place.Line, place.Column, message = failed.Mark.Line, failed.Mark.Column, failed.Message
-		place.Offset = (&scanner{source: d.source}).seek(place.Line, place.Column)
+		place.Offset = (&scanner{source: d.file.Text}).seek(place.Line, place.Column)
 		if start := failed.ContextMark; start.Line > 0 && start.Line != place.Line {
 			message += ", " + failed.ContextMsg + " that starts on line " + strconv.Itoa(start.Line)
 		}
 	}
-	if at := place.Offset; at < len(d.source) && d.source[at] != d.file.Text[at] || strings.Contains(message, "unknown anchor") {
-		message = "a value cannot be read, or an alias has no anchor" // The parser's words may quote a secret.
+	if strings.Contains(message, "unknown anchor") { // These words alone quote the file, and so may quote a secret.
+		message = "an alias has no anchor"
 	}
-	d.faults.Errorf(place, "this is not valid YAML: %.200s; check the indentation, and quote any text that holds `: ` or starts with a sign", message)
+	d.faults.Errorf(place, "this is not valid YAML: %.200s; check the indentation, and quote any text that holds `: ` or `${`, or starts with a sign", message)
 }
 
 func (d *document) placeOf(n *yaml.Node) diagnostic.Place {
-	return diagnostic.Place{File: d.file, Offset: d.spans[n].start, Line: n.Line, Column: n.Column}
+	return diagnostic.Place{File: d.file, Offset: d.spans[n].Start, Line: n.Line, Column: n.Column}
 }
 
-func (d *document) build(n *yaml.Node, parent *value, name string, depth int, aliased bool) *value {
+func (d *document) build(n *yaml.Node, parent *Value, name string, depth int, aliased bool) *Value {
 	if n.Alias != nil {
 		n, aliased = n.Alias, true
 	}
-	v := &value{doc: d, parent: parent, name: name, place: d.placeOf(n), end: d.spans[n].end, text: n.Value, anchored: n.Anchor != ""}
-	if v.keyPlace = v.place; aliased {
+	v := &Value{
+		faults: d.faults, Parent: parent, Name: name, Place: d.placeOf(n), End: d.spans[n].End, Text: n.Value, Anchored: n.Anchor != "", Aliased: aliased,
+	}
+	if v.KeyPlace = v.Place; aliased {
 		d.aliased += valueBytes + len(name) + len(n.Value)
 	}
 	switch {
@@ -115,69 +119,69 @@ func (d *document) build(n *yaml.Node, parent *value, name string, depth int, al
 	case d.aliased > maxAliasedBytes:
 		d.stop(v, "aliases repeat more than the limit of %d bytes; use fewer of them", maxAliasedBytes)
 	case n.Kind == yaml.MappingNode:
-		v.kind = mapping
+		v.Kind = Mapping
 		d.addMembers(v, n, depth, aliased)
 	case n.Kind == yaml.SequenceNode:
-		v.kind = list
+		v.Kind = List
 		for i, item := range n.Content {
-			v.items = append(v.items, d.build(item, v, strconv.Itoa(i), depth+1, aliased))
+			v.Items = append(v.Items, d.build(item, v, strconv.Itoa(i), depth+1, aliased))
 		}
 	default:
-		if v.kind = scalarKind(n); !strings.HasPrefix(n.ShortTag(), "!!") {
-			v.errorf("a tag means nothing in a manifest; quote any text that starts with `!`")
+		if v.Kind = scalarKind(n); !strings.HasPrefix(n.ShortTag(), "!!") {
+			v.Errorf("a tag means nothing here; quote any text that starts with `!`")
 		}
 	}
 	return v
 }
 
-func (d *document) stop(v *value, format string, limit int) {
-	d.faults.Errorf(v.place, format, limit)
+func (d *document) stop(v *Value, format string, limit int) {
+	d.faults.Errorf(v.Place, format, limit)
 	d.stopped = true
 }
 
 // addMembers lets a mapping's own keys win over merged ones, and earlier merges over later.
-func (d *document) addMembers(v *value, n *yaml.Node, depth int, aliased bool) {
-	own := map[string]*value{}
-	var merged []*value
+func (d *document) addMembers(v *Value, n *yaml.Node, depth int, aliased bool) {
+	own := map[string]*Value{}
+	var merged []*Value
 	for i := 0; i+1 < len(n.Content) && !d.stopped; i += 2 {
 		key := n.Content[i]
 		if key.Alias != nil {
 			key = key.Alias
 		}
 		member := d.build(n.Content[i+1], v, key.Value, depth+1, aliased)
-		switch member.keyPlace = d.placeOf(key); {
+		switch member.KeyPlace = d.placeOf(key); {
 		case key.Kind != yaml.ScalarNode:
-			d.faults.Errorf(member.keyPlace, "a key must be plain text; quote any value that starts with `{{`")
+			d.faults.Errorf(member.KeyPlace, "a key must be plain text; quote any value that starts with `{{`")
 		case key.ShortTag() == "!!merge":
-			members := member.mergedMembers()
-			merged, v.items = append(merged, members...), append(v.items, members...)
+			members := d.mergedMembers(member)
+			merged, v.Items = append(merged, members...), append(v.Items, members...)
 		case own[key.Value] != nil:
-			member.blame(&d.faults, member.keyPlace, "is already given at %v; keep one", own[key.Value].keyPlace)
-			v.items = append(v.items, member)
+			member.KeyErrorf("is already given at %v; keep one", own[key.Value].KeyPlace)
+			v.Items = append(v.Items, member)
 		default:
-			own[key.Value], v.items = member, append(v.items, member)
+			own[key.Value], v.Items = member, append(v.Items, member)
 		}
 	}
 	for _, member := range merged {
-		if member.parent = v; own[member.name] == nil {
-			own[member.name] = member
+		if member.Parent = v; own[member.Name] == nil {
+			own[member.Name] = member
 		}
 	}
 	if merged != nil {
-		v.items = slices.DeleteFunc(v.items, func(member *value) bool { return own[member.name] != member })
+		v.Items = slices.DeleteFunc(v.Items, func(member *Value) bool { return own[member.Name] != member })
 	}
 }
 
-func (v *value) mergedMembers() (members []*value) {
-	sources := []*value{v}
-	if v.kind == list {
-		sources = v.items
+func (d *document) mergedMembers(v *Value) (members []*Value) {
+	sources := []*Value{v}
+	if v.Kind == List {
+		sources = v.Items
 	}
 	for _, source := range sources {
-		if source.kind == mapping {
-			members = append(members, source.items...)
-		} else if !v.doc.stopped {
-			source.errorf("only a mapping can be merged; write `<<: *anchor`")
+		if source.Kind == Mapping {
+			members = append(members, source.Items...)
+		} else if !d.stopped {
+			source.Errorf("only a mapping can be merged; write `<<: *anchor`")
 		}
 	}
 	return members
@@ -186,22 +190,15 @@ func (v *value) mergedMembers() (members []*value) {
 var numberText = regexp.MustCompile(`^([-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?|0o[0-7]+|0x[0-9a-fA-F]+)$`)
 
 // scalarKind follows YAML 1.2, in which dates, `1_000` and `no` are text.
-func scalarKind(n *yaml.Node) kind {
+func scalarKind(n *yaml.Node) Kind {
 	plain := n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle|yaml.LiteralStyle|yaml.FoldedStyle|yaml.TaggedStyle) == 0
 	switch tag := n.ShortTag(); {
 	case tag == "!!null":
-		return null
+		return Null
 	case tag == "!!bool" && (strings.EqualFold(n.Value, "true") || strings.EqualFold(n.Value, "false")):
-		return boolean
+		return Boolean
 	case (plain || tag == "!!int" || tag == "!!float") && numberText.MatchString(n.Value):
-		return number
+		return Number
 	}
-	return text
-}
-
-// holdsOnlyAnchors is true of a top-level `x-` key that is there to be referred to.
-func holdsOnlyAnchors(v *value) bool {
-	var anchored func(*value) bool
-	anchored = func(v *value) bool { return v.anchored || slices.ContainsFunc(v.items, anchored) }
-	return strings.HasPrefix(v.name, "x-") && anchored(v)
+	return String
 }

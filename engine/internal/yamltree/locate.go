@@ -1,23 +1,22 @@
-package manifest
+package yamltree
 
 import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
 )
 
-// span is a range of bytes in a source.
-type span struct{ start, end int }
-
 // locate finds where each node starts. A scalar's span ends where the next node starts.
-func locate(source []byte, root *yaml.Node) map[*yaml.Node]span {
-	spans, s := map[*yaml.Node]span{}, scanner{source: source}
+func locate(source []byte, root *yaml.Node) map[*yaml.Node]diagnostic.Span {
+	spans, s := map[*yaml.Node]diagnostic.Span{}, scanner{source: source}
 	var previous *yaml.Node
 	var visit func(*yaml.Node)
 	visit = func(n *yaml.Node) {
 		start := s.seek(n.Line, n.Column)
-		spans[previous] = span{spans[previous].start, start}
-		spans[n], previous = span{start, len(source)}, n
+		spans[previous] = diagnostic.Span{Start: spans[previous].Start, End: start}
+		spans[n], previous = diagnostic.Span{Start: start, End: len(source)}, n
 		for _, child := range n.Content {
 			visit(child)
 		}
