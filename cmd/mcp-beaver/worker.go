@@ -38,13 +38,13 @@ passes once it has its policies, and calls go on while the control plane is down
   mcp-beaver worker --control control.example.com:4748 --ca-file ca.pem --token-file worker.token --http :8080`,
 		Args: cli.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			conn, err := target.Dial(datadir.WorkerToken)
+			log, flush := newLogger()
+			defer flush()
+			conn, err := target.AwaitDial(cmd.Context(), datadir.WorkerToken, log)
 			if err != nil {
 				return err
 			}
 			defer conn.Close() //nolint:errcheck // The process is ending.
-			log, flush := newLogger()
-			defer flush()
 			config, listener, err := member.open(log)
 			if err != nil {
 				return err

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"math"
 	"net"
 	"net/netip"
@@ -86,6 +87,25 @@ func (t Target) Dial(localToken string) (*grpc.ClientConn, error) {
 	)
 }
 
+// AwaitDial is Dial for a process that may have been started beside its control
+// plane, whose first start writes the token files.
+func (t Target) AwaitDial(ctx context.Context, localToken string, log *slog.Logger) (*grpc.ClientConn, error) {
+	for first := true; ; first = false {
+		conn, err := t.Dial(localToken)
+		if !errors.Is(err, errNoLocalToken) {
+			return conn, err
+		}
+		if first {
+			log.Warn("waiting for the control plane", "reason", err.Error())
+		}
+		select {
+		case <-time.After(100 * time.Millisecond):
+		case <-ctx.Done():
+			return nil, err
+		}
+	}
+}
+
 func withTLS(caFile string) (credentials.TransportCredentials, error) {
 	config := new(tls.Config)
 	if caFile != "" {
@@ -100,6 +120,8 @@ func withTLS(caFile string) (credentials.TransportCredentials, error) {
 	return credentials.NewTLS(config), nil
 }
 
+var errNoLocalToken = errors.New("start `mcp-beaver up` or `mcp-beaver control`")
+
 // bearer never offers this host's token to another host.
 func (t Target) bearer(local bool, localToken string) (bearer, error) {
 	const advice = "give --token-file or set BEAVER_TOKEN"
@@ -111,7 +133,7 @@ func (t Target) bearer(local bool, localToken string) (bearer, error) {
 	default:
 		b.file = filepath.Join(DefaultDir(), localToken)
 		if _, err := os.Stat(b.file); errors.Is(err, fs.ErrNotExist) {
-			return b, fmt.Errorf("there is no %s; start `mcp-beaver up` or `mcp-beaver control`, or %s", b.file, advice)
+			return b, fmt.Errorf("there is no %s; %w, or %s", b.file, errNoLocalToken, advice)
 		}
 	}
 	_, err := b.GetRequestMetadata(context.Background())
