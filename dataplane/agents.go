@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/agents"
@@ -60,8 +61,10 @@ func (w *Worker) agentAt(r *http.Request, state *State, at location) (*mcp.Endpo
 		return nil, "", &refusal{http.StatusUnauthorized, "", "an agent needs its token: Authorization: Bearer TOKEN"}
 	case !known || caller.expired():
 		return nil, "", invalidToken("the token is not an agent's, or is revoked or expired")
+	case caller.Agent == "":
+		return nil, "", &refusal{http.StatusForbidden, "", "the token is for servers, and not for an agent"}
 	case caller.Agent != at.agent:
-		return nil, "", &refusal{http.StatusForbidden, "", "the token is not for this agent"}
+		return nil, "", &refusal{http.StatusForbidden, "", "the token is for the agent at /agents/" + url.PathEscape(caller.Agent) + "/"}
 	default:
 		if endpoint := w.agents.Endpoint(at.agent); endpoint != nil {
 			return endpoint, caller.ID, nil

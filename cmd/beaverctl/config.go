@@ -32,7 +32,7 @@ beaver in the XDG config home.`,
 		Args:    cobra.MaximumNArgs(1),
 		RunE:    c.run(func(s session, args []string) error { return s.pushDirectory(configDir(args), &f) }),
 	}
-	cmd.Flags().Int64Var(&f.compile.MaxSourceBytes, "max-source-bytes", compile.DefaultMaxSourceBytes, "largest file")
+	cmd.Flags().Int64Var(&f.compile.MaxSourceBytes, "max-source-bytes", compile.DefaultMaxSourceBytes, "largest file in the directory")
 	return cmd
 }
 

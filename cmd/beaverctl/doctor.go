@@ -44,6 +44,6 @@ with the gateway stopped. DIR has the same default as for reload.`,
 		},
 	}
 	cmd.Flags().StringVar(&options.Data, "data", control.DefaultDir(), "the control plane's data `directory`")
-	cmd.Flags().Int64Var(&options.MaxSourceBytes, "max-source-bytes", compile.DefaultMaxSourceBytes, "largest file")
+	cmd.Flags().Int64Var(&options.MaxSourceBytes, "max-source-bytes", compile.DefaultMaxSourceBytes, "largest file in the directory")
 	return cmd
 }

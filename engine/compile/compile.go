@@ -3,7 +3,9 @@ package compile
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -51,6 +53,9 @@ type Result struct {
 
 // File compiles the policy at path. Even after an error, the result has its Paths.
 func File(path string, o Options) (*Result, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return new(Result), fmt.Errorf("%s is a directory; give a policy file. A gateway's config is for `up`, `lint` and `beaverctl push`", path)
+	}
 	disk := &folder{dir: filepath.Dir(path)}
 	result, err := run(filepath.Base(path), disk, o)
 	result.Paths = disk.paths

@@ -23,6 +23,17 @@ const (
 	steady = 10 * time.Second
 )
 
+// ErrSilent is why an upstream is down that took too long to greet us or to list its tools.
+var ErrSilent = errors.New("it did not answer within " + handshakeTimeout.String())
+
+// orSilence names the wait as the cause, and not the step that it happened to cut short.
+func orSilence(ctx context.Context, err error) error {
+	if errors.Is(context.Cause(ctx), ErrSilent) {
+		return ErrSilent
+	}
+	return err
+}
+
 // supervise connects, and connects again with backoff, until the upstream is closed.
 func (u *Upstream) supervise() {
 	for delay := time.Duration(0); u.life.Err() == nil; {
@@ -68,10 +79,10 @@ func (u *Upstream) sleep(duration time.Duration, wake <-chan struct{}) {
 
 // connect runs one session until it is lost.
 func (u *Upstream) connect() (listed bool, _ error) {
-	dialing, cancel := context.WithTimeout(u.life, handshakeTimeout)
+	dialing, cancel := context.WithTimeoutCause(u.life, handshakeTimeout, ErrSilent)
 	session, err := Dial(dialing, u.spec, u.options)
 	if cancel(); err != nil {
-		return false, err
+		return false, orSilence(dialing, err)
 	}
 	ctx, cancel := context.WithCancel(u.life)
 	opened := make(chan struct{})
@@ -95,7 +106,7 @@ func (u *Upstream) connect() (listed bool, _ error) {
 }
 
 func (u *Upstream) list(ctx context.Context, session *Session) error {
-	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, handshakeTimeout, ErrSilent)
 	defer cancel()
 	u.forgetWake()
 	tools, err := session.Tools(ctx)
@@ -105,7 +116,7 @@ func (u *Upstream) list(ctx context.Context, session *Session) error {
 		tools, err = session.Tools(ctx)
 	}
 	if err != nil {
-		return err
+		return orSilence(ctx, err)
 	}
 	catalog := &Catalog{Tools: tools, ByName: make(map[string]*Tool, len(tools))}
 	for _, tool := range tools {

@@ -74,6 +74,8 @@ func (e *examination) server(ctx context.Context, runtime *pipeline.Runtime, ser
 		e.patterns(subject, server, state.Catalog.Tools)
 	case locked.Load():
 		e.add(Warn, subject, "it was not tried, since only the running control plane can read its secret; `beaverctl agent show` has its state")
+	case errors.Is(err, context.DeadlineExceeded):
+		e.add(Fail, subject, "%v", mcpclient.ErrSilent)
 	case server.GetAccount() != "" && answered && (refusal.Code == http.StatusUnauthorized || refusal.Code == http.StatusForbidden):
 		e.add(OK, subject, "it answers, and asks for each owner's %s", server.GetAccount())
 	default:

@@ -41,9 +41,6 @@ func (s *Service) Push(ctx context.Context, request *beaverv1.PushRequest) (*bea
 		CanaryPercent: request.GetCanaryPercent(),
 	}
 	response := &beaverv1.PushResponse{Server: revision, Warnings: compiled.Warnings, Notes: s.missingSecrets(reads)}
-	if command.GetCanaryPercent() > 0 && len(s.Hub.Workers()) < 2 {
-		response.Notes = append(response.Notes, "with fewer than two workers, the canary takes every call and has nothing to be compared with")
-	}
 	if response.Diff, err = s.review(command, compiled.Policy, request.GetNoWiden()); err != nil || request.GetDryRun() {
 		return response, err
 	}
@@ -65,6 +62,11 @@ func (s *Service) Push(ctx context.Context, request *beaverv1.PushRequest) (*bea
 		delivery.Rejected = slices.DeleteFunc(delivery.Rejected, func(r *beaverv1.Rejection) bool { return r.GetRevision() == outcome.Revision.GetReplaces() })
 		now, _ := s.Store.Server(name) // A rejection has ended it by now.
 		response.Rollout = cmp.Or(now, outcome.Server).GetRollout()
+		if len(s.Hub.Workers()) < 2 {
+			response.Notes = append(response.Notes, "with fewer than two workers, the canary takes every call and has nothing to be compared with")
+		}
+	} else if command.GetCanaryPercent() > 0 {
+		response.Notes = append(response.Notes, "no canary was started, since there is no other revision to compare this one with")
 	}
 	return response, nil
 }
