@@ -14,7 +14,7 @@ import (
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
-// The tables, and their keys. docs/store.md describes the format.
+// The tables, and their keys. docs/fleet.md#the-stores-format describes the format.
 const (
 	servers   boltfile.Table[*beaverv1.StoredServer]      = "servers"   // name
 	revisions boltfile.Table[*beaverv1.StoredRevision]    = "revisions" // name/number
