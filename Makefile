@@ -7,7 +7,7 @@ LINT := .tools/bin/golangci-lint
 NPM   := $(patsubst %/package.json,%,$(wildcard cmd/e2e/*/package.json cmd/internal/component/*/package.json))
 PEERS := cmd/beaver-bench/peers
 
-.PHONY: build test e2e soak bench lint typecheck generate check-generated
+.PHONY: build test e2e soak fuzz bench lint typecheck generate check-generated
 
 build:
 	go build -o bin/ ./cmd/...
@@ -21,6 +21,14 @@ e2e:
 # The end-to-end tests of failure, at full size.
 soak:
 	BEAVER_SOAK=1 go test -tags e2e -count=1 -timeout 30m -v -run Soak $(TESTFLAGS) ./cmd/e2e/...
+
+# Every fuzz target in turn. A finding is saved under its package's testdata.
+FUZZTIME ?= 1m
+fuzz:
+	grep -r --include '*_test.go' --exclude-dir node_modules -o '^func Fuzz[A-Za-z0-9]*' . | while IFS=': ' read -r file _ target; do \
+		echo "$$target in $$file" && \
+		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $(TESTFLAGS) "$$(dirname "$$file")" || exit; \
+	done
 
 bench:
 	go run ./cmd/beaver-bench $(BENCHFLAGS)

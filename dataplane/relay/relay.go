@@ -123,6 +123,9 @@ func (r *Relay) open(purpose string, sealed []byte) []byte {
 
 func (r *Relay) openText(purpose, encoded string) string {
 	sealed, _ := text.DecodeString(encoded)
+	if text.EncodeToString(sealed) != encoded { // The decoder forgives line breaks, spare bits and a broken end.
+		return ""
+	}
 	return string(r.open(purpose, sealed))
 }
 

@@ -63,9 +63,9 @@ func (c *Confirmation) Check(ctx context.Context, pending *call.Call, shown call
 	if pending.Answer.State == "" {
 		return c.ask(pending, shown)
 	}
-	state, err := base64.RawURLEncoding.DecodeString(pending.Answer.State)
+	state := decodeState(pending.Answer.State)
 	macAt := len(state) - sha256.Size
-	if err != nil || macAt < headerSize || !hmac.Equal(state[macAt:], c.mac(state[:macAt], pending)) {
+	if macAt < headerSize || !hmac.Equal(state[macAt:], c.mac(state[:macAt], pending)) {
 		return nil, c.refuse("it was not given for this caller, tool, arguments and policy")
 	}
 	expires := time.Unix(int64(binary.BigEndian.Uint64(state[nonceSize:])), 0)
@@ -102,8 +102,17 @@ func (c *Confirmation) ask(pending *call.Call, shown call.Arguments) (*call.Ques
 
 // Resumes reports whether a call says that it has already begun upstream. Only Check proves it.
 func Resumes(pending *call.Call) bool {
-	state, _ := base64.RawURLEncoding.DecodeString(pending.Answer.State)
+	state := decodeState(pending.Answer.State)
 	return len(state) > stageAt && state[stageAt] == confirmed
+}
+
+// decodeState takes one spelling only, where the decoder forgives line breaks and spare bits.
+func decodeState(text string) []byte {
+	state, _ := base64.RawURLEncoding.DecodeString(text)
+	if base64.RawURLEncoding.EncodeToString(state) != text {
+		return nil
+	}
+	return state
 }
 
 // Carry lets a confirmed call come back, once, with the answer to its upstream's question.

@@ -57,7 +57,8 @@ func NewSet(paths []string) (*Set, error) {
 		if err != nil {
 			return nil, err
 		}
-		expressions[i] = t.expression(func(literal string) string { return strings.ToValidUTF8(decodeLeniently(literal), "\uFFFD") })
+		// A regular expression reads each bad byte as U+FFFD, as this conversion does.
+		expressions[i] = t.expression(func(literal string) string { return string([]rune(decodeLeniently(literal))) })
 	}
 	compiled, err := regexp.Compile("(?is)^(?:" + strings.Join(expressions, "|") + ")/*$")
 	return &Set{compiled}, err
