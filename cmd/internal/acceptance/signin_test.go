@@ -85,6 +85,8 @@ func TestOnlyAValidJWTForThisServerSignsIn(t *testing.T) {
 		"valid":              {issuer.token(nil), 200},
 		"several audiences":  {issuer.token(claims{"aud": []string{"x", publicURL + "/servers/s"}}), 200},
 		"scopes as a list":   {issuer.token(claims{"scope": nil, "scp": []string{"read"}}), 200},
+		"scope as a list":    {issuer.token(claims{"scope": []string{"read"}}), 200},
+		"bound to a key":     {issuer.token(claims{"cnf": claims{"jkt": "x"}}), 401},
 		"another server":     {issuer.token(claims{"aud": publicURL + "/servers/s2/mcp"}), 401},
 		"the whole host":     {issuer.token(claims{"aud": publicURL}), 401},
 		"the Host header":    {issuer.token(claims{"aud": w.url + "/servers/s/mcp"}), 401},
@@ -106,7 +108,7 @@ func TestOnlyAValidJWTForThisServerSignsIn(t *testing.T) {
 		holds(t, got.header.Get("WWW-Authenticate"), map[int]string{401: `error="invalid_token"`, 403: `error="insufficient_scope"`}[test.status])
 	}
 	equal(t, r.authorization.Load(), any(""))
-	equal(t, r.upstreamCalls.Load(), 4)
+	equal(t, r.upstreamCalls.Load(), 5)
 }
 
 func TestAnIssuersNewKeyReplacesItsOld(t *testing.T) {

@@ -81,7 +81,7 @@ func discoverResource(ctx context.Context, client *http.Client, address string) 
 	if scopes := strings.Fields(challenge["scope"]); len(scopes) > 0 {
 		found.Scopes = scopes
 	}
-	return found, nil
+	return found, refuseDowngrade(address, challenge["resource_metadata"], found.Issuers[0])
 }
 
 // challengeOf returns what a server says to a request that has no token.
@@ -117,7 +117,18 @@ func discoverIssuer(ctx context.Context, client *http.Client, name string) (foun
 	case found.Issuer != name && (!bare(found.Issuer) || !bare(name)):
 		return found, fmt.Errorf("the issuer %.200q calls itself %.200q", name, found.Issuer)
 	}
-	return found, nil
+	return found, refuseDowngrade(name, found.Authorization, found.Token, found.Device, found.Registration)
+}
+
+// refuseDowngrade keeps a sign-in that began over https from going on without it.
+func refuseDowngrade(from string, named ...string) error {
+	isSecure := func(address string) bool { return strings.HasPrefix(strings.ToLower(address), "https://") }
+	for _, address := range named {
+		if address != "" && isSecure(from) && !isSecure(address) {
+			return fmt.Errorf("%.200q leads to %.200q, which does not use https", from, address)
+		}
+	}
+	return nil
 }
 
 func split(address string) (origin, path string, _ error) {
@@ -184,6 +195,6 @@ func register(ctx context.Context, client *http.Client, at issuer, redirect stri
 		return errors.New("the issuer did not register a client")
 	}
 	grant.ClientId, grant.ClientSecret = made.ClientID, made.ClientSecret
-	grant.BasicAuth = cmp.Or(made.TokenEndpointAuthMethod, wanted.TokenEndpointAuthMethod) == "client_secret_basic"
+	grant.BasicAuth = made.ClientSecret != "" && cmp.Or(made.TokenEndpointAuthMethod, wanted.TokenEndpointAuthMethod) == "client_secret_basic"
 	return nil
 }

@@ -146,16 +146,13 @@ func (s *Service) invite(ctx context.Context, a *attempt) error {
 		s.mu.Unlock()
 		return guard{s, a.to.added}.checkLink(ctx, a.issuer.Authorization)
 	}
-	if a.config.ClientSecret != "" {
-		extras = append(extras, oauth2.SetAuthURLParam("client_secret", a.config.ClientSecret))
-	}
-	device, err := a.config.DeviceAuth(a.life, a.options(extras...)...)
+	device, err := a.authorizeDevice(s.client(a.to.added), extras)
 	if err != nil {
 		return explain(err, a.config.ClientSecret)
 	}
 	a.link = &beaverv1.Authorization{Url: cmp.Or(device.VerificationURIComplete, device.VerificationURI), Code: &device.UserCode}
 	go func() {
-		token, err := a.config.DeviceAccessToken(a.life, device, a.options()...)
+		token, err := a.awaitDevice(device)
 		if err := s.finish(a, token, err); err != nil {
 			s.ledger.Log.Warn("a sign-in did not finish", "owner", a.owner, "provider", a.to.Name, "reason", err.Error())
 		}

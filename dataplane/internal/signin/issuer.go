@@ -45,10 +45,13 @@ type Issuer struct {
 	url string
 	log *slog.Logger
 
-	mu         sync.Mutex
-	keys       []jose.JSONWebKey
-	fetched    time.Time     // when the last fetch began
-	fetching   chan struct{} // closes when it ends
+	mu       sync.Mutex
+	keys     []jose.JSONWebKey
+	fetched  time.Time     // when the last fetch began
+	fetching chan struct{} // closes when it ends
+	fetches  int           // how many have ended
+	// overdue is set during a fetch that follows an idle spell, in which keys may have been withdrawn.
+	overdue    bool
 	remembered map[token.Hash]*Identity
 }
 
@@ -61,9 +64,15 @@ func NewIssuer(url string, log *slog.Logger) *Issuer {
 func (i *Issuer) Verify(ctx context.Context, bearer string, hash token.Hash) (*Identity, error) {
 	now := time.Now()
 	i.mu.Lock()
-	identity := i.remembered[hash]
 	i.refresh(now, keysLifetime)
+	if i.overdue {
+		i.awaitFetch(ctx)
+	}
+	identity, fetches, overdue := i.remembered[hash], i.fetches, i.overdue
 	i.mu.Unlock()
+	if overdue {
+		return nil, ErrNoKeys
+	}
 
 	if identity == nil {
 		var err error
@@ -74,7 +83,9 @@ func (i *Issuer) Verify(ctx context.Context, bearer string, hash token.Hash) (*I
 		if len(i.remembered) >= maxRemembered {
 			clear(i.remembered)
 		}
-		i.remembered[hash] = identity
+		if i.fetches == fetches { // Or its key may have been withdrawn meanwhile.
+			i.remembered[hash] = identity
+		}
 		i.mu.Unlock()
 	}
 	if !now.Before(identity.expires) {
@@ -85,10 +96,12 @@ func (i *Issuer) Verify(ctx context.Context, bearer string, hash token.Hash) (*I
 
 type claims struct {
 	jwt.Claims
-	Scope string `json:"scope"`
-	// Scp is some issuers' spelling, as a string or as a list.
-	Scp      jwt.Audience `json:"scp"`
-	ClientID string       `json:"client_id"`
+	// Issuers spell the scopes either way, and as a string or as a list.
+	Scope    *jwt.Audience `json:"scope"`
+	Scp      *jwt.Audience `json:"scp"`
+	ClientID string        `json:"client_id"`
+	// Confirmation names a key that the token's sender must prove that it holds (RFC 7800).
+	Confirmation *struct{} `json:"cnf"`
 }
 
 func (i *Issuer) check(ctx context.Context, bearer string, now time.Time) (*Identity, error) {
@@ -101,7 +114,9 @@ func (i *Issuer) check(ctx context.Context, bearer string, now time.Time) (*Iden
 		return nil, err
 	}
 	var c claims
-	signed := slices.ContainsFunc(keys, func(key jose.JSONWebKey) bool { return parsed.Claims(key.Key, &c) == nil })
+	signed := slices.ContainsFunc(keys, func(key jose.JSONWebKey) bool {
+		return (key.Algorithm == "" || key.Algorithm == parsed.Headers[0].Algorithm) && parsed.Claims(key.Key, &c) == nil
+	})
 	if c.Subject == "" {
 		c.Subject = c.ClientID
 	}
@@ -110,15 +125,24 @@ func (i *Issuer) check(ctx context.Context, bearer string, now time.Time) (*Iden
 		return nil, fmt.Errorf("the token is not signed by %s", i.url)
 	case c.Expiry == nil || c.Subject == "":
 		return nil, errors.New("the token has no expiry, or no subject")
+	case c.Confirmation != nil:
+		return nil, errors.New("the token is bound to a key, and only bearer tokens are taken here")
 	case c.NotBefore.Time().After(now.Add(clockSkew)):
 		return nil, errors.New("the token is not valid yet")
 	}
 	return &Identity{
 		Caller:    "oidc:" + strings.ToValidUTF8(c.Subject, "\uFFFD"),
 		Audiences: c.Audience,
-		Scopes:    strings.Fields(c.Scope + " " + strings.Join(c.Scp, " ")),
+		Scopes:    append(wordsOf(c.Scope), wordsOf(c.Scp)...),
 		expires:   c.Expiry.Time(),
 	}, nil
+}
+
+func wordsOf(claim *jwt.Audience) []string {
+	if claim == nil {
+		return nil
+	}
+	return strings.Fields(strings.Join(*claim, " "))
 }
 
 // sameIssuer forgives only a final slash straight after the host.

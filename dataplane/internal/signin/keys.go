@@ -38,19 +38,24 @@ func (i *Issuer) keysFor(ctx context.Context, id string) ([]jose.JSONWebKey, err
 	}
 	if len(matching()) == 0 {
 		i.refresh(time.Now(), fetchPause)
-		if fetching := i.fetching; fetching != nil {
-			i.mu.Unlock()
-			select {
-			case <-fetching:
-			case <-ctx.Done():
-			}
-			i.mu.Lock()
-		}
+		i.awaitFetch(ctx)
 	}
 	if i.keys == nil {
 		return nil, ErrNoKeys
 	}
 	return matching(), nil
+}
+
+// awaitFetch gives up the lock until no fetch is under way.
+func (i *Issuer) awaitFetch(ctx context.Context) {
+	if fetching := i.fetching; fetching != nil {
+		i.mu.Unlock()
+		defer i.mu.Lock()
+		select {
+		case <-fetching:
+		case <-ctx.Done():
+		}
+	}
 }
 
 // refresh starts a fetch, unless one is younger than age. The caller holds the
@@ -59,6 +64,7 @@ func (i *Issuer) refresh(now time.Time, age time.Duration) {
 	if i.fetching != nil || now.Sub(i.fetched) < age {
 		return
 	}
+	i.overdue = now.Sub(i.fetched) > 2*keysLifetime
 	i.fetched, i.fetching = now, make(chan struct{})
 	go func() {
 		ctx, cancel := context.WithTimeout(context.Background(), fetchTimeout)
@@ -74,7 +80,7 @@ func (i *Issuer) refresh(now time.Time, age time.Duration) {
 			clear(i.remembered)
 		}
 		close(i.fetching)
-		i.fetching = nil
+		i.fetching, i.fetches, i.overdue = nil, i.fetches+1, false
 	}()
 }
 
