@@ -116,3 +116,11 @@ func TestS3ListsPastShortPages(t *testing.T) {
 		holds(t, o.text(), `{"objects":[`, fmt.Sprintf(`],"truncated":%t}`, truncated))
 	}
 }
+
+func TestS3ListsKeysThatXMLCannotHold(t *testing.T) {
+	for encoding, want := range map[string]string{"<EncodingType>url</EncodingType>": `"key":"pub/a b\u0001"`, "": `"key":"pub/a+b%01"`} {
+		r := serveAWS(t, s3Policy, replying("application/xml", "<ListBucketResult>"+encoding+"<Contents><Key>pub/a+b%01</Key></Contents></ListBucketResult>"))
+		holds(t, r.succeeds("list_objects", `{}`).text(), want)
+		holds(t, r.only().line, "encoding-type=url")
+	}
+}

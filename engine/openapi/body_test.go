@@ -117,3 +117,13 @@ func TestWhatCannotBeSentIsRefused(t *testing.T) {
 		wantError(t, v31+paths, offline+grantIt, "api.mcp.kdl:4:1", reason)
 	}
 }
+
+func TestAPartWithNoTypeIsAFileFromVersion31(t *testing.T) {
+	form := withContent("multipart/form-data: {schema: {properties: {one: {}, many: {type: array}, meta: {}}}, encoding: {meta: {contentType: application/json}}}")
+	const start, file = "POST /x | Content-Type: multipart/form-data; boundary=B | --B~", "~Content-Type: application/octet-stream~~\x00\xff~--B--~"
+	check(t, v31+form, grantIt,
+		exchange{`{"one":{"base64":"AP8="}}`, start + `name="one"; filename="one"` + file},
+		exchange{`{"many":[{"base64":"AP8="}]}`, start + `name="many"; filename="many"` + file},
+		exchange{`{"meta":{"a":1}}`, start + `name="meta"~Content-Type: application/json~~{"a":1}~--B--~`})
+	check(t, v30+form, grantIt, exchange{`{"one":"a"}`, start + `name="one"~~a~--B--~`})
+}

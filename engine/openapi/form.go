@@ -62,6 +62,9 @@ func (b *builder) form(c content, s *beaverv1.Schema) error {
 			return errors.New("its form's schema is not a plain object")
 		}
 		for _, p := range object.GetProperties() {
+			if multipart {
+				b.readUntypedAsFile(c, p)
+			}
 			field, err := c.field(p, multipart)
 			if err != nil {
 				return fmt.Errorf("the form field `%.100s` %w", p.GetName(), err)
@@ -75,6 +78,22 @@ func (b *builder) form(c content, s *beaverv1.Schema) error {
 		}
 	}
 	return nil
+}
+
+// readUntypedAsFile follows OpenAPI 3.1, where a part with no type is raw bytes.
+func (b *builder) readUntypedAsFile(c content, p *beaverv1.Property) {
+	encoding := c.encoding.get(p.GetName())
+	if mediaType := encoding.get("contentType").text(); b.Operation.document.root.get("openapi").text() < "3.1" ||
+		isJSON(mediaType) || essence(mediaType) == "text/plain" || encoding.has("style", "explode", "allowReserved") {
+		return
+	}
+	part := &p.Schema
+	if p.GetSchema().GetType() == arrayType {
+		part = &p.Schema.Items
+	}
+	if s := *part; s.GetType() == anyType && s.GetRef() == "" && len(s.GetAnyOf())+len(s.GetOneOf())+len(s.GetEnumJson()) == 0 && s.GetNot() == nil {
+		*part = &beaverv1.Schema{Type: stringType, Description: s.GetDescription(), Keywords: []*beaverv1.Keyword{{Name: "format", Json: binaryFormat}}}
+	}
 }
 
 func (c content) field(p *beaverv1.Property, multipart bool) (field *beaverv1.FormField, err error) {

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/getkin/kin-openapi/openapi3"
-
 	"github.com/mcp-beaver/mcp-beaver/engine/route"
 )
 
@@ -104,60 +102,4 @@ func (o *Operation) replyTypes() (types []string) {
 		}
 	}
 	return types
-}
-
-// Servers returns the document's absolute server URLs.
-func (d *Document) Servers() []string {
-	if !d.swagger {
-		return serverURLs(d.root.get("servers"))
-	}
-	host, schemes := d.root.get("host").text(), d.root.get("schemes").texts()
-	switch {
-	case host == "":
-		return nil
-	case slices.Contains(schemes, "http") && !slices.Contains(schemes, "https"):
-		return []string{strings.TrimRight("http://"+host+d.BasePath(), "/")}
-	}
-	return []string{strings.TrimRight("https://"+host+d.BasePath(), "/")}
-}
-
-// BasePath returns the path under which the API lives on a host that is not named.
-func (d *Document) BasePath() string {
-	path := d.root.get("basePath").text()
-	if servers := d.root.get("servers").list(); len(servers) > 0 {
-		path = servers[0].get("url").text()
-	}
-	if !strings.HasPrefix(path, "/") {
-		return ""
-	}
-	return path
-}
-
-// OwnServers returns where the operation is served, if that is not where the rest are.
-func (o *Operation) OwnServers() []string {
-	own := serverURLs(cmp.Or(o.source.get("servers"), o.parent.get("servers")))
-	if shared := o.document.Servers(); len(shared) > 0 && slices.Contains(own, shared[0]) {
-		return nil
-	}
-	return own
-}
-
-func serverURLs(servers *value) (urls []string) {
-	for _, entry := range servers.list() {
-		var server openapi3.Server
-		if entry.pick("url").decode(&server) != nil {
-			continue
-		}
-		names, _ := server.ParameterNames() // A URL with a stray brace keeps it, and is refused as a base URL.
-		url := server.URL
-		for _, name := range names {
-			if fallback := entry.get("variables", name, "default"); fallback != nil {
-				url = strings.ReplaceAll(url, "{"+name+"}", fallback.text())
-			}
-		}
-		if strings.HasPrefix(url, "https://") || strings.HasPrefix(url, "http://") {
-			urls = append(urls, strings.TrimRight(url, "/"))
-		}
-	}
-	return urls
 }

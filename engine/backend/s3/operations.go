@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"net/url"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/backend/internal/awsclient"
 	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
@@ -93,6 +95,7 @@ func (b *Bucket) planList(c *call.Call) (call.Exchange, error) {
 // object too many, since a page that says there are more may be the last.
 func (b *Bucket) list(ctx context.Context, client *s3.Client, prefix string) (found listing, err error) {
 	input := &s3.ListObjectsV2Input{Bucket: &b.rules.Name, Prefix: &prefix, MaxKeys: new(int32(MaxListed + 1))}
+	input.EncodingType = types.EncodingTypeUrl // One key that XML cannot hold would spoil the whole listing.
 	pages := s3.NewListObjectsV2Paginator(client, input, func(o *s3.ListObjectsV2PaginatorOptions) { o.StopOnDuplicateToken = true })
 	for pages.HasMorePages() && len(found.Objects) <= MaxListed {
 		page, err := pages.NextPage(ctx)
@@ -100,7 +103,11 @@ func (b *Bucket) list(ctx context.Context, client *s3.Client, prefix string) (fo
 			return found, err
 		}
 		for _, listed := range page.Contents {
-			found.Objects = append(found.Objects, b.object(aws.ToString(listed.Key), aws.ToInt64(listed.Size), nil))
+			key := aws.ToString(listed.Key)
+			if decoded, err := url.QueryUnescape(key); err == nil && page.EncodingType == types.EncodingTypeUrl {
+				key = decoded
+			}
+			found.Objects = append(found.Objects, b.object(key, aws.ToInt64(listed.Size), nil))
 		}
 	}
 	if found.Truncated = len(found.Objects) > MaxListed; found.Truncated {
