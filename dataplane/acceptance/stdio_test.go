@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"net/http"
@@ -63,4 +64,44 @@ func TestStdioGoesOnAfterABadLineAndAnswersBeforeItEnds(t *testing.T) {
 	holds(t, lines[0], `"code":-32700`)
 	holds(t, lines[1], "over the limit of 100 bytes")
 	holds(t, lines[2], `"id":7`, `"result":{"ok":true}`)
+}
+
+// lineClient speaks stdio a line at a time.
+type lineClient struct {
+	to   io.Writer
+	from *bufio.Reader
+}
+
+func (r *rig) overLines(t *testing.T) lineClient {
+	in, toServer := io.Pipe()
+	fromServer, out := io.Pipe()
+	go func() { out.CloseWithError(r.worker.ServeStdio(t.Context(), in, out)) }()
+	t.Cleanup(func() { _, _ = in.Close(), fromServer.Close() })
+	return lineClient{toServer, bufio.NewReader(fromServer)}
+}
+
+func (c lineClient) send(line string) { _, _ = io.WriteString(c.to, line+"\n") }
+
+func (c lineClient) next() string {
+	line, _ := c.from.ReadString('\n')
+	return strings.TrimSpace(line)
+}
+
+func TestStdioTakesBatchesInTheRevisionsThatHaveThem(t *testing.T) {
+	const batch = `[{"jsonrpc":"2.0","id":2,"method":"ping"},{"jsonrpc":"2.0","method":"notifications/initialized"},7,{"jsonrpc":"2.0","id":3,"method":"ping"}]`
+	for version, want := range map[string]string{"2025-03-26": "2 null 3", "2025-06-18": "null"} {
+		client := serve(t, getX, ok).overLines(t)
+		client.send(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"` + version + `"}}`)
+		client.next()
+		client.send(batch)
+		equal(t, strings.Join(responses(t, []byte(client.next())), " "), want)
+	}
+}
+
+func TestStdioAnswersNoNotification(t *testing.T) {
+	const lines = `{"jsonrpc":"2.0","method":"notifications/other","params":{"name":1}}
+[{"jsonrpc":"2.0","method":"notifications/other"}]`
+	var out strings.Builder
+	equal(t, serve(t, getX, ok).worker.ServeStdio(t.Context(), strings.NewReader(lines), &out), nil)
+	equal(t, out.String(), "")
 }

@@ -1,11 +1,17 @@
 package call
 
-import "github.com/mcp-beaver/mcp-beaver/engine/rawjson"
+import (
+	"net/http"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
+)
 
 // Client is what the caller's MCP client can do while a call runs. The zero value can do nothing.
 type Client struct {
 	// Capabilities is the JSON object that it declared.
 	Capabilities []byte
+	// Mirrors are its request's headers, if its transport has it repeat arguments in them.
+	Mirrors http.Header
 	// Trace holds the members of its _meta that carry trace context.
 	Trace Arguments
 	// ProgressToken is JSON, and is nil unless it wants progress.

@@ -26,7 +26,7 @@ type Failure struct {
 	// Detail, when set, is a JSON object that the caller gets instead of Message.
 	Detail []byte
 	Rule   Rule
-	// Code and Data are those of an upstream's JSON-RPC error.
+	// Code and Data are those of a JSON-RPC error, which is the upstream's if Kind is UpstreamFailed.
 	Code int
 	Data []byte
 	// Setback is set when a request was tried, and did not succeed.

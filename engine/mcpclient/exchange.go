@@ -2,12 +2,10 @@ package mcpclient
 
 import (
 	"context"
-	"encoding/base64"
 	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
@@ -27,7 +25,7 @@ type Request struct {
 	// Meta holds members for params._meta.
 	Meta call.Arguments
 	// Mirrored holds the arguments that a modern upstream wants as Mcp-Param headers too.
-	Mirrored call.Arguments
+	Mirrored []Header
 	// Capabilities and LogLevel are the caller's. Only a modern upstream can be told.
 	Capabilities []byte
 	LogLevel     string
@@ -39,6 +37,9 @@ type Request struct {
 	// own is set when no caller is behind the request.
 	own bool
 }
+
+// Header has its name in canonical form, and its text not yet encoded.
+type Header struct{ Name, Text string }
 
 // Exchange is a request that has been sent.
 type Exchange struct {
@@ -98,23 +99,14 @@ func mirror(r *Request) http.Header {
 	header := make(http.Header, 8)
 	header["Mcp-Protocol-Version"], header["Mcp-Method"] = []string{modernVersion}, []string{r.Method}
 	if name := r.Params.Get("name"); name != nil {
-		header["Mcp-Name"] = headerText(name)
+		header["Mcp-Name"] = call.EncodeHeader(rawjson.Text(name))
 	} else if uri := r.Params.Get("uri"); uri != nil {
-		header["Mcp-Name"] = headerText(uri)
+		header["Mcp-Name"] = call.EncodeHeader(rawjson.Text(uri))
 	}
 	for _, argument := range r.Mirrored {
-		header[http.CanonicalHeaderKey("Mcp-Param-"+argument.Name)] = headerText(argument.JSON)
+		header[argument.Name] = call.EncodeHeader(argument.Text)
 	}
 	return header
-}
-
-// headerText wraps a value that a header could not carry as it is.
-func headerText(value []byte) []string {
-	text := rawjson.Text(value)
-	if text != strings.TrimSpace(text) || strings.HasPrefix(text, "=?base64?") || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
-		text = "=?base64?" + base64.StdEncoding.EncodeToString([]byte(text)) + "?="
-	}
-	return []string{text}
 }
 
 // Next returns the next notification, request or response that belongs to the
@@ -122,7 +114,7 @@ func headerText(value []byte) []string {
 func (x *Exchange) Next(ctx context.Context, claim *buffer.Claim) (*Message, error) {
 	for {
 		m, err := x.reply.next(ctx, claim)
-		if err != nil || m.Method != "ping" {
+		if err != nil || m.Method != "ping" || m.ID == nil {
 			x.settled = x.settled || err == nil && m.IsResponse()
 			return m, err
 		}

@@ -60,6 +60,40 @@ type frames struct {
 	// lastID and retry say where and when a stream of events may be taken up again.
 	lastID string
 	retry  time.Duration
+	// source is behind in, when that is a stream of events. begun is set after its first line.
+	source plainLines
+	begun  bool
+}
+
+// readEvents starts on a stream of server-sent events.
+func (f *frames) readEvents(r io.Reader) {
+	f.source, f.begun = plainLines{Reader: r}, false
+	f.in.Reset(&f.source)
+}
+
+// plainLines ends every line with LF, where events may also have CR or CRLF.
+type plainLines struct {
+	io.Reader
+	afterCR bool
+}
+
+func (l *plainLines) Read(p []byte) (int, error) {
+	n, err := l.Reader.Read(p)
+	if !l.afterCR && bytes.IndexByte(p[:n], '\r') < 0 {
+		return n, err
+	}
+	kept := p[:0]
+	for rest := p[:n]; len(rest) > 0; {
+		if l.afterCR {
+			rest = bytes.TrimPrefix(rest, []byte("\n"))
+		}
+		var line []byte
+		line, rest, l.afterCR = bytes.Cut(rest, []byte("\r"))
+		if kept = append(kept, line...); l.afterCR {
+			kept = append(kept, '\n')
+		}
+	}
+	return len(kept), err
 }
 
 // line appends the next line to dst, without its end.
@@ -101,6 +135,9 @@ func (f *frames) event() (name string, data []byte, err error) {
 		at := len(data)
 		if data, err = f.line(data); err != nil {
 			return "", nil, err
+		}
+		if !f.begun {
+			data, f.begun = bytes.TrimPrefix(data, []byte("\uFEFF")), true
 		}
 		field, value, _ := bytes.Cut(data[min(at, len(data)):], []byte(":"))
 		value = bytes.TrimPrefix(value, []byte(" "))

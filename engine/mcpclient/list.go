@@ -21,6 +21,12 @@ func (s *Session) List(ctx context.Context, method, key string) (entries [][]byt
 	seen, size := map[string]bool{}, 0
 	for range maxPages {
 		page, err := s.Ask(ctx, method, params)
+		cursor := page.Get("nextCursor")
+		// An empty cursor is as good as any, but some servers write one for "no more".
+		// Given it back, they refuse it or start again.
+		if string(params.Get("cursor")) == `""` && (answered(err) || seen[string(cursor)]) {
+			return entries, nil
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -32,8 +38,7 @@ func (s *Session) List(ctx context.Context, method, key string) (entries [][]byt
 				entries = append(entries, entry)
 			}
 		}
-		cursor := page.Get("nextCursor")
-		if cursor == nil || rawjson.IsEmpty(cursor) {
+		if cursor == nil || rawjson.Kind(cursor) == 'n' {
 			return entries, nil
 		}
 		if seen[string(cursor)] {

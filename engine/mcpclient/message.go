@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/goccy/go-json/jsontext"
@@ -57,6 +58,21 @@ func parse(data []byte) (*Message, error) {
 		return split(mended)
 	}
 	return nil, errNotJSONRPC
+}
+
+// inbox hands out messages one at a time. Revision 2025-03-26 lets a server send them in batches.
+type inbox struct{ batch [][]byte }
+
+func (b *inbox) next(read func() ([]byte, error)) (data []byte, err error) {
+	for len(b.batch) == 0 {
+		data, err = read()
+		if data = bytes.TrimSpace(data); err != nil || rawjson.Kind(data) != '[' || !rawjson.IsValid(data) {
+			return data, err
+		}
+		b.batch = slices.Collect(rawjson.Elements(bytes.Clone(data)))
+	}
+	data, b.batch = b.batch[0], b.batch[1:]
+	return data, nil
 }
 
 func split(data []byte) (*Message, error) {

@@ -32,6 +32,7 @@ type httpReply struct {
 	// refusal is a JSON-RPC error that came with an HTTP one.
 	refusal  *Message
 	events   frames
+	messages inbox
 	answered bool
 }
 
@@ -40,11 +41,12 @@ func (r *httpReply) next(ctx context.Context, claim *buffer.Claim) (*Message, er
 		return r.refusal, nil
 	}
 	for streams := isEventStream(r.response); ; {
-		read := r.whole
-		if streams {
-			read = r.event
-		}
-		data, err := read(ctx, claim)
+		data, err := r.messages.next(func() ([]byte, error) {
+			if streams {
+				return r.event(ctx, claim)
+			}
+			return r.whole(ctx, claim)
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -74,7 +76,7 @@ func (r *httpReply) whole(ctx context.Context, claim *buffer.Claim) ([]byte, err
 func (r *httpReply) event(ctx context.Context, claim *buffer.Claim) ([]byte, error) {
 	if r.events.in == nil {
 		r.events = frames{in: eventReaders.Get().(*bufio.Reader), limit: r.link.MaxReplyBytes}
-		r.events.in.Reset(r.response.Body)
+		r.events.readEvents(r.response.Body)
 	}
 	r.events.grow = func(held []byte, size int) ([]byte, error) { return claim.Extend(ctx, held, size) }
 	for {
@@ -103,7 +105,7 @@ func (r *httpReply) resume(ctx context.Context) bool {
 	response, err := r.link.stream(r.life, r.events.lastID, r.request.secrets) //nolint:bodyclose // It is closed with the reply.
 	if err == nil {
 		r.response = response
-		r.events.in.Reset(response.Body)
+		r.events.readEvents(response.Body)
 	}
 	return err == nil
 }

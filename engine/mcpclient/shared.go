@@ -107,8 +107,8 @@ func (s *shared) close() {
 // pump hands out the stream's messages until it ends. explain says why it has.
 func (s *shared) pump(next func() ([]byte, error), explain func(error) error) {
 	defer close(s.ended)
-	for {
-		data, err := next()
+	for messages := new(inbox); ; {
+		data, err := messages.next(next)
 		if tooLarge, ok := errors.AsType[*TooLargeError](err); ok {
 			if s.reject(tooLarge); tooLarge.unfinished { // No other message can come until it ends.
 				s.cause = fmt.Errorf("it sent a message far over the limit of %d bytes, and %w", tooLarge.Limit, explain(err))

@@ -27,7 +27,8 @@ func openSSE(ctx context.Context, e *endpoint) (_ *shared, err error) {
 		failed, _ := refusal(response)
 		return nil, failed
 	}
-	events := newFrames(response.Body, e.MaxReplyBytes)
+	events := newFrames(nil, e.MaxReplyBytes)
+	events.readEvents(response.Body)
 	name, address, err := events.event()
 	if err != nil || name != "endpoint" {
 		return nil, errors.New("it is not an MCP server: its stream does not start with an endpoint")

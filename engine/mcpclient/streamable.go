@@ -99,8 +99,10 @@ func (s *streamable) listen(ctx context.Context, open func(), heard func(*Messag
 	}
 	defer response.Body.Close()
 	open()
-	for events := (&frames{in: bufio.NewReader(response.Body), limit: s.MaxReplyBytes}); ; {
-		data, err := events.message()
+	events := &frames{in: bufio.NewReader(nil), limit: s.MaxReplyBytes}
+	events.readEvents(response.Body)
+	for messages := new(inbox); ; {
+		data, err := messages.next(events.message)
 		if err != nil {
 			return err
 		}

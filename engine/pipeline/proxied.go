@@ -12,7 +12,7 @@ import (
 var anyArguments, _ = schema.Compile(&beaverv1.Schema{Type: beaverv1.Type_TYPE_OBJECT, Undeclared: beaverv1.Undeclared_UNDECLARED_KEEP})
 
 func (l *loader) loadProxy(spec *beaverv1.McpUpstream) backendMaker {
-	allowlist := proxy.NewAllowlist(l.connection(spec), spec)
+	allowlist := proxy.NewAllowlist(l.connection(spec), l.accepted(), spec)
 	l.Proxies = append(l.Proxies, allowlist)
 
 	for method, backend := range allowlist.Methods() {
@@ -31,6 +31,14 @@ func (l *loader) connection(spec *beaverv1.McpUpstream) *proxy.Upstream {
 	return share(l.Server, identity, func() *proxy.Upstream {
 		return l.runtime.Connect(Connection{Name: l.Name, Spec: connection, Providers: l.providers})
 	})
+}
+
+// accepted is named by the server alone, so it outlasts a change of address or credentials.
+func (l *loader) accepted() *proxy.Accepted {
+	if l.Borrowed != nil { // Its policy has every hash.
+		return new(proxy.Accepted)
+	}
+	return share(l.Server, new(beaverv1.Fingerprint), func() *proxy.Accepted { return new(proxy.Accepted) })
 }
 
 // Relays reports whether the policy passes an MCP method, other than tools/call, on to an upstream.

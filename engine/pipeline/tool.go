@@ -140,6 +140,9 @@ func (t *Tool) check(ctx context.Context, request *Request) (c *call.Call, shown
 		return nil, nil, err
 	}
 	if contract != nil {
+		if err := contract.CheckMirrors(request.Client.Mirrors, shown); err != nil {
+			return nil, nil, err
+		}
 		restrictions = contract.Restrictions(c.Arguments)
 	}
 	return c, shown, restrictions.Check(c.Arguments)

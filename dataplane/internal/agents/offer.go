@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/mcp"
 	"github.com/mcp-beaver/mcp-beaver/engine/agent"
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
@@ -31,10 +32,17 @@ type offer struct {
 }
 
 type tool struct {
-	// name is the server's own, and definition has the exposed one.
-	name       string
-	definition []byte
-	subject    agent.Subject
+	// name is the server's own, and the definitions have the exposed one.
+	name               string
+	definition, legacy []byte
+	subject            agent.Subject
+}
+
+func (t *tool) definitionFor(modern bool) []byte {
+	if modern {
+		return t.definition
+	}
+	return t.legacy
 }
 
 func newOffer(server *beaverv1.GatewayServer, definitions call.Arguments) *offer {
@@ -45,7 +53,8 @@ func newOffer(server *beaverv1.GatewayServer, definitions call.Arguments) *offer
 			continue
 		}
 		readOnly := rawjson.Kind(rawjson.Member(rawjson.Member(d.JSON, "annotations"), "readOnlyHint")) == 't'
-		t := &tool{d.Name, mcpclient.Renamed(d.JSON, exposed), agent.Subject{
+		definition := mcpclient.Renamed(d.JSON, exposed)
+		t := &tool{d.Name, definition, mcp.LegacyDefinition(definition), agent.Subject{
 			Names: agent.Qualify(agent.NamesOf(server), d.Name), Gated: agent.Gates(server, d.Name, readOnly), Personal: owner.ID(server.GetOwner()).IsUser(),
 		}}
 		o.tools, o.byName[exposed] = append(o.tools, t), t

@@ -21,7 +21,7 @@ type roster struct {
 	id string
 }
 
-func (r roster) AppendTools(ctx context.Context, dst []byte) []byte {
+func (r roster) AppendTools(ctx context.Context, dst []byte, modern bool) []byte {
 	v := r.view(r.id)
 	if v == nil {
 		return dst
@@ -49,7 +49,7 @@ func (r roster) AppendTools(ctx context.Context, dst []byte) []byte {
 		} else if o := r.listed(ctx, from, links[i]); o != nil {
 			for _, t := range o.tools {
 				if agent.MatchAny(from.Patterns, t.name) {
-					dst = append(rawjson.AppendComma(dst), t.definition...)
+					dst = append(rawjson.AppendComma(dst), t.definitionFor(modern)...)
 				}
 			}
 		}

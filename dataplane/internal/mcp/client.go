@@ -65,6 +65,9 @@ func (p *peer) client(meta *meta) call.Client {
 	if !p.endpoint.relaysCalls() {
 		return c // The rest is only ever passed on.
 	}
+	if p.modern {
+		c.Mirrors = p.header
+	}
 	for name, value := range map[string]string{"traceparent": meta.Traceparent, "tracestate": meta.Tracestate} {
 		if value != "" {
 			c.Trace = c.Trace.With(name, rawjson.String(value))

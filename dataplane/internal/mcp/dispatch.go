@@ -102,7 +102,7 @@ func (h *Handler) answer(ctx context.Context, p *peer, m *message) response {
 	case "tools/call":
 		return h.callTool(ctx, p, in)
 	case "tools/list":
-		return e.toolList(ctx, in)
+		return e.toolList(ctx, in, p.modern)
 	case "resources/list":
 		return list(e.resources, in)
 	case "resources/templates/list":
@@ -149,15 +149,12 @@ func list(page members, in *params) response {
 }
 
 func (e *Endpoint) initialize(requested string) response {
-	if !slices.Contains(legacyVersions, requested) {
-		requested = legacyVersions[0]
-	}
 	return response{result: membersOf(struct {
 		ProtocolVersion string             `json:"protocolVersion"`
 		Capabilities    serverCapabilities `json:"capabilities"`
 		ServerInfo      implementation     `json:"serverInfo"`
 		Instructions    string             `json:"instructions,omitzero"`
-	}{requested, e.capabilities(), e.serverInfo, e.instructions})}
+	}{settle(requested), e.capabilities(), e.serverInfo, e.instructions})}
 }
 
 func (e *Endpoint) discover() response {

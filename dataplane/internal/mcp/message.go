@@ -8,6 +8,7 @@ import (
 	"github.com/goccy/go-json/jsontext"
 	json "github.com/goccy/go-json/v2"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 )
 
@@ -76,6 +77,28 @@ func parse(body []byte) (*message, *rpcError) {
 	return m, nil
 }
 
+// maxBatch is how many messages a batch may hold.
+const maxBatch = 64
+
+func isBatch(input []byte) bool { return rawjson.Kind(input) == '[' && rawjson.IsValid(input) }
+
+// splitBatch takes version to be one that has batches when it is not known.
+func splitBatch(input []byte, version string) ([][]byte, *rpcError) {
+	if version > "2025-03-26" {
+		return nil, errorf(codeInvalidRequest, "batches ended with revision 2025-03-26")
+	}
+	var batch [][]byte
+	for element := range rawjson.Elements(input) {
+		if batch = append(batch, element); len(batch) > maxBatch {
+			break
+		}
+	}
+	if len(batch) == 0 || len(batch) > maxBatch {
+		return nil, errorf(codeInvalidRequest, "a batch holds 1 to %d messages", maxBatch)
+	}
+	return batch, nil
+}
+
 func rejection(body []byte, err error) (*message, *rpcError) {
 	if !jsontext.Value(body).IsValid(rawjson.Lenient...) {
 		return &message{}, errorf(codeParse, "the body is not JSON: %v", rawjson.Check(body))
@@ -107,7 +130,7 @@ const (
 	codeInvalidParams      = -32602
 	codeInternal           = -32603
 	codeLegacyNoResource   = -32002
-	codeHeaderMismatch     = -32020
+	codeHeaderMismatch     = call.CodeHeaderMismatch
 	codeMissingCapability  = -32021
 	codeUnsupportedVersion = -32022
 )

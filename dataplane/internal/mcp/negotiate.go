@@ -1,9 +1,9 @@
 package mcp
 
 import (
-	"encoding/base64"
 	"slices"
-	"strings"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/call"
 )
 
 // negotiate works out which era a Streamable HTTP message belongs to, and holds a
@@ -24,7 +24,7 @@ func (p *peer) negotiate(headerVersion string, m *message) *rpcError {
 	case meta.ProtocolVersion == "" || meta.Capabilities.Kind() != '{':
 		return errorf(codeInvalidParams,
 			"params._meta needs io.modelcontextprotocol/protocolVersion and io.modelcontextprotocol/clientCapabilities")
-	case !p.mirrors("Mcp-Method", m.Method):
+	case p.header != nil && (len(p.header["Mcp-Method"]) != 1 || p.header["Mcp-Method"][0] != m.Method): // This one is never wrapped.
 		return mismatch("Mcp-Method")
 	case (m.Method == "tools/call" || m.Method == "prompts/get") && !p.mirrors("Mcp-Name", m.Params.Name),
 		m.Method == "resources/read" && !p.mirrors("Mcp-Name", m.Params.URI):
@@ -33,20 +33,21 @@ func (p *peer) negotiate(headerVersion string, m *message) *rpcError {
 	return nil
 }
 
+// settle returns the revision that a handshake agrees on.
+func settle(requested string) string {
+	if slices.Contains(legacyVersions, requested) {
+		return requested
+	}
+	return legacyVersions[0]
+}
+
 // mirrors reports whether the header is given once, with the body's value.
 func (p *peer) mirrors(header, want string) bool {
 	if p.header == nil { // The transport has no headers.
 		return true
 	}
-	values := p.header[header]
-	if len(values) != 1 {
-		return false
-	}
-	if wrapped, ok := strings.CutPrefix(values[0], "=?base64?"); ok && strings.HasSuffix(wrapped, "?=") {
-		decoded, err := base64.StdEncoding.DecodeString(strings.TrimSuffix(wrapped, "?="))
-		return err == nil && string(decoded) == want
-	}
-	return values[0] == want
+	text, ok := call.DecodeHeader(p.header[header])
+	return ok && text == want
 }
 
 func mismatch(header string) *rpcError {

@@ -77,7 +77,7 @@ func (h *Handler) askAll(ctx context.Context, p *peer, client *call.Client, ques
 		method, params := rawjson.Text(rawjson.Member(request.JSON, "method")), rawjson.Member(request.JSON, "params")
 		var answer []byte
 		if client.CanAnswer(method, params) {
-			answer = h.ask(ctx, p, method, params)
+			answer = h.ask(ctx, p, method, legacyRequest(method, params))
 		}
 		if answer == nil {
 			return responses.AppendObject(nil), false

@@ -20,7 +20,7 @@ func membersOf(value any) members {
 }
 
 func encode(value any) []byte {
-	encoded, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	encoded, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	if err != nil {
 		panic(err)
 	}
@@ -59,10 +59,11 @@ func (r *response) render(p *peer, id []byte) *buffer.Buffer {
 }
 
 func (r *response) appendTo(dst []byte, p *peer, id []byte) []byte {
-	if id == nil {
-		id = []byte("null")
+	if dst = append(dst, `{"jsonrpc":"2.0"`...); id != nil {
+		dst = append(append(dst, `,"id":`...), id...)
+	} else if !p.modern { // JSON-RPC has null for an id that cannot be read. Modern MCP has no null id.
+		dst = append(dst, `,"id":null`...)
 	}
-	dst = append(append(dst, `{"jsonrpc":"2.0","id":`...), id...)
 	if r.err != nil {
 		return append(append(append(dst, `,"error":`...), encode(r.err)...), '}')
 	}

@@ -10,7 +10,7 @@ import (
 // Roster is an agent's tools, which belong to other servers and can change at any time.
 type Roster interface {
 	// AppendTools adds their definitions to the array that dst has opened.
-	AppendTools(ctx context.Context, dst []byte) []byte
+	AppendTools(ctx context.Context, dst []byte, modern bool) []byte
 	// Offers reports whether Call would take the name.
 	Offers(ctx context.Context, name string) bool
 	// Call returns nil for a tool that the agent does not have.

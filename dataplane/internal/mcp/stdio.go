@@ -6,11 +6,11 @@ import (
 	"errors"
 	"io"
 	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/wire"
+	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 )
 
 // ServeStdio answers the stdio transport, on which each message is one line.
@@ -40,7 +40,9 @@ func (h *Handler) ServeStdio(ctx context.Context, in io.Reader, out io.Writer, e
 type stdio struct {
 	*Handler
 	// client is copied for each message.
-	client   peer
+	client peer
+	// version is the one that its handshake settled on.
+	version  string
 	requests *semaphore.Weighted
 	watching sync.Once
 }
@@ -55,7 +57,7 @@ func (s *stdio) read(ctx context.Context, in *bufio.Reader) error {
 		if p := s.client; !whole {
 			p.answer(nil, new(failure(codeInvalidRequest, "the message is over the limit of %d bytes", limit)))
 		} else if line = wire.Trim(line); len(line) > 0 {
-			s.receive(ctx, &p, line)
+			s.receive(ctx, line)
 		}
 		if errors.Is(err, io.EOF) {
 			break
@@ -66,52 +68,116 @@ func (s *stdio) read(ctx context.Context, in *bufio.Reader) error {
 	return nil
 }
 
-// readLine passes over the rest of a line that is too long, so that the next can be read.
-func readLine(in *bufio.Reader, limit int64) (line []byte, whole bool, err error) {
-	for whole, err = true, bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
-		var piece []byte
-		piece, err = in.ReadSlice('\n')
-		if whole = whole && int64(len(line)+len(piece)) <= limit+int64(len("\r\n")); whole {
-			line = append(line, piece...)
-		}
+func (s *stdio) receive(ctx context.Context, line []byte) {
+	if isBatch(line) {
+		s.receiveBatch(ctx, line)
+		return
 	}
-	return line, whole, err
+	switch r := s.accept(ctx, line); {
+	case r == nil:
+	case r.refusal != nil:
+		r.answer(r.message.ID, &response{err: r.refusal})
+	default:
+		s.start(ctx, func() {
+			if answer := s.run(r); answer != nil {
+				r.answer(r.message.ID, answer)
+			}
+		})
+	}
 }
 
-func (s *stdio) receive(ctx context.Context, p *peer, line []byte) {
-	m, err := parse(line)
+// receiveBatch answers with one array, or with several if it would be longer than a request may be.
+func (s *stdio) receiveBatch(ctx context.Context, line []byte) {
+	p := s.client
+	batch, err := splitBatch(line, s.version)
+	if err != nil {
+		p.answer(nil, &response{err: err})
+		return
+	}
+	var requests []*request
+	for _, element := range batch {
+		if r := s.accept(ctx, element); r != nil {
+			requests = append(requests, r)
+		}
+	}
+	s.start(ctx, func() {
+		out := []byte("[")
+		for i, r := range requests {
+			if answer := s.run(r); answer != nil {
+				out = answer.appendTo(rawjson.AppendComma(out), &r.peer, r.message.ID)
+				answer.release()
+			}
+			if len(out) > 1 && (i == len(requests)-1 || int64(len(out)) > s.maxBody) {
+				_ = p.stream.Event("message", append(out, ']')) // A client that has gone cannot be told.
+				out = out[:1]
+			}
+		}
+	})
+}
+
+// request is a message that is owed a response. From now on it can be cancelled.
+type request struct {
+	peer
+	message *message
+	// It has either a refusal, or a context and what ends that.
+	refusal *rpcError
+	ctx     context.Context
+	done    func()
+}
+
+// accept acts on a notification or a response at once, and returns nil for it.
+func (s *stdio) accept(ctx context.Context, text []byte) *request {
+	m, err := parse(text)
+	r := &request{peer: s.client, message: m}
 	if err == nil {
-		err = p.negotiate(m.Params.Meta.ProtocolVersion, m)
-		p.session = s.client.session // In every revision, a notification cancels a request here.
+		err = r.negotiate(m.Params.Meta.ProtocolVersion, m)
+		r.session = s.client.session // In every revision, a notification cancels a request here.
 	}
 	switch {
+	case err != nil && m.ID == nil && err.Code != codeParse && err.Code != codeInvalidRequest:
+		return nil // Not even a bad notification is answered.
 	case err != nil:
-		p.answer(m.ID, &response{err: err})
-		return
+		r.refusal = err
+		return r
 	case m.Method == "initialize":
-		s.client.capabilities = m.Params.Capabilities
+		s.client.capabilities, s.version = m.Params.Capabilities, settle(m.Params.ProtocolVersion)
 	case m.Method == "notifications/initialized":
-		watcher := *p
+		watcher := r.peer
 		s.watching.Do(func() { go s.watch(ctx, &watcher, everything, subscriptionMeta{}, watcher.stream.Ping) })
 	}
 	if !m.isRequest() {
-		s.dispatch(ctx, p, m) // A late answer to a question is not worth an error.
-		return
+		s.dispatch(ctx, &r.peer, m) // A late answer to a question is not worth an error.
+		return nil
 	}
-	// A client that sends faster than calls end is made to wait, as any pipe would.
-	if s.requests.Acquire(ctx, 1) != nil {
-		return
+	r.ctx, r.done = s.cancellable(ctx, &r.peer, m)
+	return r
+}
+
+// start makes a client that sends faster than calls end wait, as any pipe would.
+func (s *stdio) start(ctx context.Context, work func()) {
+	if s.requests.Acquire(ctx, 1) == nil {
+		go func() {
+			defer s.requests.Release(1)
+			work()
+		}()
 	}
-	ctx, done := s.cancellable(ctx, p, m)
-	go func() {
-		defer s.requests.Release(1)
-		defer done()
-		if answer := s.dispatch(ctx, p, m); ctx.Err() == nil {
-			p.answer(m.ID, answer)
-		} else { // A cancelled request gets no response.
-			answer.release()
-		}
-	}()
+}
+
+// run returns nil for a request that was cancelled, which gets no response.
+func (s *stdio) run(r *request) *response {
+	if r.refusal != nil {
+		return &response{err: r.refusal}
+	}
+	defer r.done()
+	if r.ctx.Err() != nil {
+		return nil
+	}
+	answer := s.dispatch(r.ctx, &r.peer, r.message)
+	if r.ctx.Err() != nil {
+		answer.release()
+		return nil
+	}
+	return answer
 }
 
 // answer sends a response on the peer's stream.
@@ -121,31 +187,3 @@ func (p *peer) answer(id []byte, r *response) {
 	defer out.Release()
 	_ = p.stream.Event("message", out.Bytes) // A client that has gone cannot be told.
 }
-
-// lineStream writes each message on a line of its own.
-type lineStream struct {
-	mu  sync.Mutex
-	out *bufio.Writer
-	// broken is called when the client no longer reads.
-	broken func()
-	closed atomic.Bool
-}
-
-func (l *lineStream) Event(_ string, data []byte) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.closed.Load() {
-		return io.ErrClosedPipe
-	}
-	_, _ = l.out.Write(data) // Flush reports any error.
-	_ = l.out.WriteByte('\n')
-	err := l.out.Flush()
-	if err != nil {
-		l.broken()
-	}
-	return err
-}
-
-func (*lineStream) Ping() error   { return nil }
-func (*lineStream) Started() bool { return true }
-func (l *lineStream) Close()      { l.closed.Store(true) }

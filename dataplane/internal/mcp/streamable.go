@@ -3,18 +3,12 @@ package mcp
 import (
 	"context"
 	"net/http"
-	"slices"
 	"strings"
-
-	"github.com/goccy/go-json/jsontext"
 
 	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/wire"
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 )
-
-// maxBatch is how many messages one request of revision 2025-03-26 may hold.
-const maxBatch = 64
 
 // ServeStreamable answers a request of the Streamable HTTP transport.
 func (h *Handler) ServeStreamable(w http.ResponseWriter, r *http.Request, e *Endpoint, caller string) {
@@ -38,7 +32,7 @@ func (h *Handler) ServeStreamable(w http.ResponseWriter, r *http.Request, e *End
 		p.session, p.capabilities = session, capabilitiesIn(session)
 	}
 	input := wire.Trim(body.Bytes)
-	if rawjson.Kind(input) == '[' && jsontext.Value(input).IsValid(rawjson.Lenient...) {
+	if isBatch(input) {
 		defer body.Release()
 		h.serveBatch(r.Context(), w, p, version, input)
 		return
@@ -106,13 +100,9 @@ func writeProblem(w http.ResponseWriter, p *peer, problem *wire.Problem) {
 // serveBatch answers one message at a time, so that a batch holds no more memory
 // than a single call.
 func (h *Handler) serveBatch(ctx context.Context, w http.ResponseWriter, p *peer, version string, input []byte) {
-	batch := slices.Collect(rawjson.Elements(input))
-	switch {
-	case version > "2025-03-26":
-		respond(w, p, nil, new(failure(codeInvalidRequest, "batches ended with revision 2025-03-26")))
-		return
-	case len(batch) == 0 || len(batch) > maxBatch:
-		respond(w, p, nil, new(failure(codeInvalidRequest, "a batch holds 1 to %d messages", maxBatch)))
+	batch, err := splitBatch(input, version)
+	if err != nil {
+		respond(w, p, nil, &response{err: err})
 		return
 	}
 	p.capabilities, p.streams = nil, false // The reply is not a stream.

@@ -97,19 +97,23 @@ func joinTools(tools call.Arguments) members {
 type mergedTools struct {
 	views []*proxy.View
 	all   call.Arguments
-	tools members
+	// tools is the list for modern clients, and legacy the one for the others.
+	tools, legacy members
 }
 
-func (e *Endpoint) toolList(ctx context.Context, in *params) response {
+func (e *Endpoint) toolList(ctx context.Context, in *params, modern bool) response {
 	switch {
 	case e.roster != nil:
-		return list(append(e.roster.AppendTools(ctx, members(`"tools":[`)), ']'), in)
+		return list(append(e.roster.AppendTools(ctx, members(`"tools":[`), modern), ']'), in)
 	case e.Proxies == nil:
 		return list(e.tools, in)
 	}
 	merged, err := e.merge(ctx)
 	if err != nil { // A client would keep a shorter list, and go on without these tools.
 		return failure(codeInternal, "the tools cannot be listed yet: %v", err)
+	}
+	if !modern {
+		return list(merged.legacy, in)
 	}
 	return list(merged.tools, in)
 }
@@ -129,7 +133,13 @@ func (e *Endpoint) merge(ctx context.Context) (*mergedTools, error) {
 			all = append(all, view.Listed...)
 		}
 		slices.SortFunc(all, func(a, b call.Argument) int { return strings.Compare(a.Name, b.Name) })
-		merged = &mergedTools{views, all, joinTools(all)}
+		legacy := slices.Clone(all)
+		for i := range legacy {
+			legacy[i].JSON = LegacyDefinition(legacy[i].JSON)
+		}
+		if merged = (&mergedTools{views, all, joinTools(all), joinTools(legacy)}); len(merged.legacy) == len(merged.tools) {
+			merged.legacy = merged.tools
+		}
 		e.merged.Store(merged)
 	}
 	return merged, nil
@@ -164,9 +174,18 @@ func (h *Handler) callTool(ctx context.Context, p *peer, in *params) response {
 	switch result := h.converse(ctx, p, in, (*pipeline.Server).Call, in.Name, in.Arguments); {
 	case result.Question != nil:
 		return h.inputRequired(result)
-	case p.modern && result.Failure != nil && result.Failure.Code == codeMissingCapability:
+	case !p.modern:
+		if result.Relayed != nil {
+			result.Relayed = legacyResult(result.Relayed)
+		}
+		return response{tool: result}
+	case result.Failure == nil:
+		return response{tool: result}
+	case result.Failure.Code == codeHeaderMismatch && result.Failure.Kind == call.BadArguments:
+		return failure(codeHeaderMismatch, "%s", result.Failure.Message)
+	case result.Failure.Code == codeMissingCapability:
 		return missingCapability(result.Failure)
-	case p.modern && result.Failure != nil && result.Failure.Code != 0 && (in.RequestState != "" || in.InputResponses != nil):
+	case result.Failure.Code != 0 && (in.RequestState != "" || in.InputResponses != nil):
 		// The client wrote the answer, so it is the one to hear that the upstream would not take it.
 		return failure(codeInvalidParams, "%s", result.Failure.Message)
 	default:

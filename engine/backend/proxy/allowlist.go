@@ -16,6 +16,7 @@ import (
 // Allowlist is what one policy lets through to one upstream.
 type Allowlist struct {
 	upstream *Upstream
+	accepted *Accepted
 	spec     *beaverv1.McpUpstream
 	tools    []*beaverv1.Tool
 	readable func(uri string) bool
@@ -23,8 +24,8 @@ type Allowlist struct {
 }
 
 // NewAllowlist returns an allowlist that has no tools yet.
-func NewAllowlist(upstream *Upstream, spec *beaverv1.McpUpstream) *Allowlist {
-	return &Allowlist{upstream: upstream, spec: spec, readable: uriMatcher(spec.GetReadableUris())}
+func NewAllowlist(upstream *Upstream, accepted *Accepted, spec *beaverv1.McpUpstream) *Allowlist {
+	return &Allowlist{upstream: upstream, accepted: accepted, spec: spec, readable: uriMatcher(spec.GetReadableUris())}
 }
 
 // Allow adds a tool. It must not be called once the allowlist is in use.
@@ -78,7 +79,7 @@ func (a *Allowlist) contract(tool *beaverv1.Tool, offered *mcpclient.Tool) *Cont
 	if offered == nil {
 		return &Contract{refusal: call.Failf(call.Unavailable, "%s is refused: the upstream does not offer it", tool.GetName()), missing: true}
 	}
-	if drift := offered.Drift(a.upstream.accepted(tool.GetMcp(), offered)); drift != "" {
+	if drift := offered.Drift(a.accepted.of(tool, offered)); drift != "" {
 		return &Contract{refusal: call.Failf(call.Refused,
 			"%s is refused: the upstream has changed its %s, and an operator must accept that first (`mcp-beaver pull --update`)", tool.GetName(), drift)}
 	}

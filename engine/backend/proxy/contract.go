@@ -34,17 +34,13 @@ type Contract struct {
 	missing bool
 }
 
-// mirror is an argument that the upstream wants in a header too.
-type mirror struct {
-	keys   []string
-	header string
-}
-
 func newContract(tool *beaverv1.Tool, definition *mcpclient.Tool) *Contract {
 	c := &Contract{definition: definition, controls: tool.GetControls()}
 	root := rawjson.Member(definition.JSON, "inputSchema")
 	c.open = !c.declare(root, root, map[string]bool{}) || c.open
-	c.findMirrors(root, nil)
+	if !c.findMirrors(root, nil) {
+		c.refusal = call.Failf(call.Unavailable, "%s is refused: an `x-mcp-header` in its schema is not a header's name, or is given twice", tool.GetName())
+	}
 	// The name is then misspelt, and the real argument would be the caller's to choose.
 	for _, pin := range c.controls.GetPins() {
 		if !c.allows(pin.GetArgument()) {
@@ -116,17 +112,6 @@ func resolve(root []byte, reference string) []byte {
 		root = rawjson.Member(root, key)
 	}
 	return root
-}
-
-func (c *Contract) findMirrors(s []byte, keys []string) {
-	if header := rawjson.Member(s, "x-mcp-header"); header != nil && keys != nil {
-		c.mirrors = append(c.mirrors, mirror{keys, rawjson.Text(header)})
-	}
-	if properties := rawjson.Member(s, "properties"); rawjson.Kind(properties) == '{' {
-		for name, property := range rawjson.Members(properties) {
-			c.findMirrors(property, append(slices.Clone(keys), string(name)))
-		}
-	}
 }
 
 func (c *Contract) allows(argument string) bool {

@@ -68,7 +68,7 @@ func (x *exchange) begin(ctx context.Context) (*running, error) {
 	client, answer := &x.call.Client, x.call.Answer
 	request := &mcpclient.Request{
 		Method: x.method, Params: x.params, Meta: client.Trace, Secrets: &x.call.Secrets,
-		Capabilities: client.Capabilities, LogLevel: client.LogLevel, Progress: client.ProgressToken != nil && client.Notify != nil,
+		Capabilities: relayable(client.Capabilities), LogLevel: client.LogLevel, Progress: client.ProgressToken != nil && client.Notify != nil,
 	}
 	if x.tool != nil {
 		if err := x.tool.admit(state, request, x.call.Arguments); err != nil {
@@ -91,6 +91,20 @@ func (x *exchange) begin(ctx context.Context) (*running, error) {
 	}
 	r.session = state.Session
 	return r, nil
+}
+
+// relayable leaves out a caller's extensions, but for MCP Apps. The others, such as
+// tasks, need methods that are not relayed, so the upstream must not count on them.
+func relayable(capabilities []byte) []byte {
+	if len(capabilities) <= len("{}") {
+		return capabilities
+	}
+	extensions := call.MembersOf(rawjson.Member(capabilities, "extensions"))
+	if extensions == nil {
+		return capabilities
+	}
+	extensions = slices.DeleteFunc(extensions, func(e call.Argument) bool { return e.Name != "io.modelcontextprotocol/ui" })
+	return call.MembersOf(capabilities).With("extensions", extensions.AppendObject(nil)).AppendObject(nil)
 }
 
 func withAnswer(params call.Arguments, answer call.Answer) call.Arguments {

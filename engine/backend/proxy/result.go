@@ -13,8 +13,12 @@ import (
 // result keeps every member as it came, but for those that are about the hop to
 // the upstream. The worker writes its own in their place.
 func (x *exchange) result(members call.Arguments) *call.Result {
-	if rawjson.Text(members.Get("resultType")) == "input_required" {
+	switch kind := members.Get("resultType"); {
+	case string(kind) == `"complete"`, kind == nil:
+	case rawjson.Text(kind) == "input_required":
 		return x.question(members)
+	case rawjson.Kind(kind) == '"': // It would pass for a finished call.
+		return &call.Result{Failure: call.Failf(call.UpstreamFailed, "the upstream answered with a %s result, which cannot be relayed; it may still act", x.explain(string(kind)))}
 	}
 	result := &call.Result{Relayed: members[:0]}
 	for _, member := range members {
@@ -42,8 +46,17 @@ func (x *exchange) question(members call.Arguments) *call.Result {
 	if client := &x.call.Client; client.Capabilities == nil && client.Notify == nil {
 		return &call.Result{Failure: call.Failf(call.NeedsConfirmation, "the upstream needs input that this client cannot give")}
 	}
-	requests := bytes.Clone(x.mask(members.Get("inputRequests")))
-	return &call.Result{Question: &call.Question{Requests: requests, State: rawjson.Text(x.mask(members.Get("requestState")))}}
+	question := new(call.Question)
+	if requests := x.mask(members.Get("inputRequests")); rawjson.Kind(requests) == '{' {
+		question.Requests = bytes.Clone(requests)
+	}
+	if state := x.mask(members.Get("requestState")); rawjson.Kind(state) == '"' {
+		question.State = rawjson.Text(state)
+	}
+	if question.Requests == nil && question.State == "" {
+		return &call.Result{Failure: call.Failf(call.UpstreamFailed, "the upstream needs input, and does not say which")}
+	}
+	return &call.Result{Question: question}
 }
 
 // mask takes the secrets out of a JSON value. One that stood outside a string

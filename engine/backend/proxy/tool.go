@@ -46,8 +46,8 @@ func (t *Tool) admit(state *mcpclient.State, request *mcpclient.Request, argumen
 		return err
 	}
 	for _, m := range contract.mirrors {
-		if value := arguments.At(m.keys); value != nil && rawjson.Kind(value) != 'n' {
-			request.Mirrored = append(request.Mirrored, call.Argument{Name: m.header, JSON: value})
+		if text, given := m.text(arguments); given {
+			request.Mirrored = append(request.Mirrored, mcpclient.Header{Name: m.header, Text: text})
 		}
 	}
 	return contract.refuseLookalikes(arguments)

@@ -5,44 +5,27 @@ package proxy
 import (
 	"context"
 	"errors"
-	"sync"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
-// Upstream is the part of a proxy that outlives a policy. So a reload neither
-// reconnects, nor accepts a tool that has changed.
+// Upstream is the part of a proxy that outlives a policy. So a reload does not reconnect.
 type Upstream struct {
 	*mcpclient.Upstream
 	held heldCalls
-
-	mu        sync.Mutex
-	firstSeen map[string]*beaverv1.Fingerprint
 }
 
 // NewUpstream reads no secret and opens no connection.
 func NewUpstream(spec *beaverv1.McpUpstream, o mcpclient.Options) *Upstream {
-	return &Upstream{Upstream: mcpclient.NewUpstream(spec, o), firstSeen: map[string]*beaverv1.Fingerprint{}}
+	return &Upstream{Upstream: mcpclient.NewUpstream(spec, o)}
 }
 
 // Close gives up the calls that wait for an answer, and ends the session.
 func (u *Upstream) Close() error {
 	u.held.abandonAll()
 	return u.Upstream.Close()
-}
-
-// accepted returns the fingerprint that a tool must have.
-func (u *Upstream) accepted(grant *beaverv1.McpCall, tool *mcpclient.Tool) *beaverv1.Fingerprint {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	if grant.GetAccepted() != nil {
-		u.firstSeen[tool.Name] = grant.GetAccepted()
-	} else if u.firstSeen[tool.Name] == nil {
-		u.firstSeen[tool.Name] = tool.Fingerprint
-	}
-	return u.firstSeen[tool.Name]
 }
 
 // connected returns a state that has a session.
