@@ -43,7 +43,7 @@ func (b *body) finish(whole bool) {
 	if b.finished.Swap(true) {
 		return
 	}
-	if c := b.connection; b.detach() && whole && b.reusable && c.in.Buffered() == 0 {
+	if c := b.connection; b.detach() && whole && b.reusable {
 		c.host.putIdle(c)
 	} else {
 		c.close()

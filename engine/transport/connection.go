@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"math"
-	"net"
 	"net/http"
 	"runtime"
 	"strconv"
@@ -20,9 +19,10 @@ import (
 
 // connection carries one request at a time.
 type connection struct {
-	host      *host
-	socket    net.Conn
-	raw       syscall.RawConn
+	host   *host
+	socket *socket
+	// stream is the socket again, or the TLS over it.
+	stream    io.ReadWriter
 	in        *bufio.Reader
 	out       []byte
 	idleSince time.Time
@@ -31,25 +31,22 @@ type connection struct {
 	allowance int64
 	heard     bool
 
-	// close and peek are made once, since a closure for every request would be garbage.
-	close   func()
-	peek    func(fd uintptr)
-	peekErr error
+	// close is made once, since a closure for every request would be garbage.
+	close func()
 }
 
-func newConnection(h *host, socket net.Conn) *connection {
-	c := &connection{host: h, socket: socket}
+func newConnection(h *host, socket *socket, stream io.ReadWriter) *connection {
+	c := &connection{host: h, socket: socket, stream: stream, allowance: math.MaxInt64, close: func() { _ = socket.Close() }}
 	c.in = bufio.NewReader(c)
-	c.raw, _ = socket.(syscall.Conn).SyscallConn() // It fails only for a socket that is closed.
-	c.close = func() { _ = socket.Close() }
-	var spare [1]byte
-	c.peek = func(fd uintptr) { _, c.peekErr = syscall.Read(int(fd), spare[:]) }
 	return c
 }
 
 // isQuiet reports whether the server has neither closed the idle connection nor sent anything on it.
 func (c *connection) isQuiet() bool {
-	return c.raw.Control(c.peek) == nil && errors.Is(c.peekErr, syscall.EAGAIN)
+	c.socket.impatient = true
+	_, err := c.in.Peek(1)
+	c.socket.impatient = false
+	return errors.Is(err, syscall.EAGAIN)
 }
 
 var errHeadersTooLarge = errors.New("the response's headers are too large")
@@ -58,7 +55,7 @@ func (c *connection) Read(p []byte) (int, error) {
 	if c.allowance <= 0 {
 		return 0, errHeadersTooLarge
 	}
-	n, err := c.socket.Read(p)
+	n, err := c.stream.Read(p)
 	c.allowance, c.heard = c.allowance-int64(n), c.heard || n > 0
 	return n, err
 }
@@ -129,7 +126,7 @@ func (c *connection) send(request *http.Request) error {
 	// Under load, yielding gathers the calls' writes into runs, so that the receiver is
 	// woken once for many. Yielding again gives the answer time to be there at the first read.
 	runtime.Gosched()
-	_, err := c.socket.Write(c.out)
+	_, err := c.stream.Write(c.out)
 	runtime.Gosched()
 	return err
 }

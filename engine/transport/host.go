@@ -2,6 +2,7 @@ package transport
 
 import (
 	"cmp"
+	"crypto/tls"
 	"net"
 	"net/http"
 	"net/url"
@@ -14,15 +15,26 @@ import (
 type host struct {
 	address  string
 	settings *http.Transport
+	// tls is nil for plain HTTP.
+	tls *tls.Config
 
 	mu sync.Mutex
 	// idle is oldest first.
 	idle     []*connection
 	sweeping bool
+	// misses counts the requests that have found none idle since a time.
+	misses       int
+	missingSince time.Time
 }
 
 func newHost(u *url.URL, settings *http.Transport) *host {
-	return &host{address: net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "80")), settings: settings}
+	h, port := &host{settings: settings}, "80"
+	if u.Scheme == "https" {
+		h.tls, port = cmp.Or(settings.Clone().TLSClientConfig, new(tls.Config)), "443"
+		h.tls.ServerName, h.tls.NextProtos = u.Hostname(), []string{"http/1.1"}
+	}
+	h.address = net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), port))
+	return h
 }
 
 // roundTrip sends a request again only when it reads, and the server closed an idle
@@ -35,11 +47,15 @@ func (h *host) roundTrip(request *http.Request) (*http.Response, error) {
 			return response, err
 		}
 	}
-	socket, err := h.settings.DialContext(request.Context(), "tcp", h.address)
+	if h.tls != nil {
+		return h.multiplex(request)
+	}
+	conn, err := h.settings.DialContext(request.Context(), "tcp", h.address)
 	if err != nil {
 		return nil, err
 	}
-	return newConnection(h, socket).roundTrip(request)
+	socket := newSocket(conn)
+	return newConnection(h, socket, socket).roundTrip(request)
 }
 
 func (h *host) takeIdle() *connection {

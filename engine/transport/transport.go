@@ -1,9 +1,9 @@
-// Package transport makes small requests in plain HTTP cheaper.
+// Package transport makes small requests cheaper.
 //
-// net/http runs two goroutines beside every HTTP/1.1 connection. Handing a request
-// to one, and its response back from the other, is a fifth of what a small call
-// costs. So such a request is written and read on the caller's own goroutine.
-// Everything else (TLS, HTTP/2, proxies, uploads) goes through http.Transport.
+// net/http runs two goroutines beside every connection. Handing a request to one,
+// and its response back from the other, is a fifth of what a small call costs. So
+// such a request is written and read on the caller's own goroutine, in HTTP/1.1.
+// Everything else (HTTP/2, proxies, uploads) goes through http.Transport.
 package transport
 
 import (
@@ -20,8 +20,8 @@ const maxDirectBody = 16 << 10
 // must all be set, from the http.Transport that it wraps.
 type Transport struct {
 	*http.Transport
-	// hosts maps a URL's host to its *host.
-	hosts sync.Map
+	// plain and secure map a URL's host to its *host.
+	plain, secure sync.Map
 }
 
 // New wraps a transport.
@@ -30,7 +30,7 @@ func New(general *http.Transport) *Transport { return &Transport{Transport: gene
 // RoundTrip implements http.RoundTripper.
 func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	small := request.Body == nil || request.ContentLength > 0 && request.ContentLength <= maxDirectBody
-	if request.URL.Scheme == "http" && small && isPlain(request.URL.RawQuery) {
+	if small && isPlain(request.URL.RawQuery) {
 		if h := t.host(request); h != nil {
 			return h.roundTrip(request)
 		}
@@ -45,13 +45,19 @@ func isPlain(text string) bool {
 
 // host returns nil for a host that is not reached directly.
 func (t *Transport) host(request *http.Request) *host {
-	known, ok := t.hosts.Load(request.URL.Host)
+	hosts := &t.plain
+	if request.URL.Scheme == "https" {
+		hosts = &t.secure
+	} else if request.URL.Scheme != "http" {
+		return nil
+	}
+	known, ok := hosts.Load(request.URL.Host)
 	if !ok {
 		var direct *host
 		if isPlain(request.URL.Host) && !t.proxies(request) {
 			direct = newHost(request.URL, t.Transport)
 		}
-		known, _ = t.hosts.LoadOrStore(request.URL.Host, direct)
+		known, _ = hosts.LoadOrStore(request.URL.Host, direct)
 	}
 	return known.(*host)
 }
@@ -67,9 +73,11 @@ func (t *Transport) proxies(request *http.Request) bool {
 // CloseIdleConnections closes every connection that no request is using.
 func (t *Transport) CloseIdleConnections() {
 	t.Transport.CloseIdleConnections()
-	for _, known := range t.hosts.Range {
-		if h := known.(*host); h != nil {
-			h.closeIdle(time.Now())
+	for _, hosts := range []*sync.Map{&t.plain, &t.secure} {
+		for _, known := range hosts.Range {
+			if h := known.(*host); h != nil {
+				h.closeIdle(time.Now())
+			}
 		}
 	}
 }
