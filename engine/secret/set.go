@@ -1,7 +1,6 @@
 package secret
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -69,16 +68,12 @@ func (s *Set) MaskError(text string, limit int) string {
 func candidates(data []byte, secrets []string) []pattern {
 	var found []pattern
 	for _, secret := range secrets {
-		if contains(data, longestPlainRun(secret)) {
+		if contains(data, []byte(longestPlainRun(secret))) {
 			found = append(found, newPattern(secret))
 		}
 	}
 	slices.SortFunc(found, func(a, b pattern) int { return len(b.secret) - len(a.secret) })
 	return found
-}
-
-func contains(data []byte, run string) bool {
-	return bytes.Contains(data, []byte(run))
 }
 
 // mask copies data up to the first character boundary at or past limit.
