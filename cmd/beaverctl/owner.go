@@ -1,12 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/spf13/cobra"
-
-	"github.com/mcp-beaver/mcp-beaver/engine/owner"
 )
 
 // ownerFlags pick whose things a command is about.
@@ -28,5 +25,10 @@ func (f *ownerFlags) given() string {
 	return strings.TrimPrefix(f.org+"/@"+strings.TrimPrefix(f.user, "@"), "/")
 }
 
-// id is given, or else the deployment.
-func (f *ownerFlags) id() string { return cmp.Or(f.given(), string(owner.Deployment)) }
+// describe names something of the owner's, as far as the flags say whose it is.
+func (f *ownerFlags) describe(name string) string {
+	if f.given() == "" {
+		return name
+	}
+	return name + " of " + f.given()
+}

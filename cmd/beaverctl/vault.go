@@ -34,7 +34,7 @@ A guardfile reads the deployment's with: value vault "NAME".`,
 		Example: "  beaverctl vault ls\n  beaverctl vault ls --org acme --user ops1",
 		Args:    cli.Args(),
 		RunE: c.run(func(s session, _ []string) error {
-			list, err := s.admin.ListSecrets(s.ctx, &beaverv1.ListSecretsRequest{Owner: whose.id()})
+			list, err := s.admin.ListSecrets(s.ctx, &beaverv1.ListSecretsRequest{Owner: whose.given()})
 			if err != nil {
 				return err
 			}
@@ -51,26 +51,26 @@ A guardfile reads the deployment's with: value vault "NAME".`,
 		Args:              cli.Args("NAME"),
 		ValidArgsFunction: c.complete(whose.secretNames),
 		RunE: c.run(func(s session, args []string) error {
-			removed, err := s.admin.RemoveSecret(s.ctx, &beaverv1.RemoveSecretRequest{Owner: whose.id(), Name: args[0]})
+			removed, err := s.admin.RemoveSecret(s.ctx, &beaverv1.RemoveSecretRequest{Owner: whose.given(), Name: args[0]})
 			if err != nil {
 				return err
 			}
 			return s.delivered(removed, removed.GetDelivery(), func() {
 				if removed.GetExisted() {
-					s.linef("removed %s of %s", args[0], whose.id())
+					s.linef("removed %s", whose.describe(args[0]))
 				} else {
-					s.warnf("%s has no secret %s", whose.id(), args[0])
+					s.warnf("there is no secret %s", whose.describe(args[0]))
 				}
 			})
 		}),
 	})
-	whose.register(cmd, "the deployment")
+	whose.register(cmd, "the token's owner, or the deployment")
 	cmd.AddCommand(c.rotateCommand())
 	return cmd
 }
 
 func (f *ownerFlags) secretNames(s session) (names []cobra.Completion) {
-	list, _ := s.admin.ListSecrets(s.ctx, &beaverv1.ListSecretsRequest{Owner: f.id()})
+	list, _ := s.admin.ListSecrets(s.ctx, &beaverv1.ListSecretsRequest{Owner: f.given()})
 	for _, secret := range list.GetSecrets() {
 		names = append(names, secret.GetName())
 	}
@@ -95,11 +95,11 @@ func (c *client) putSecretCommand(whose *ownerFlags) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			put, err := s.admin.PutSecret(s.ctx, &beaverv1.PutSecretRequest{Owner: whose.id(), Name: args[0], Value: value, Purpose: purpose})
+			put, err := s.admin.PutSecret(s.ctx, &beaverv1.PutSecretRequest{Owner: whose.given(), Name: args[0], Value: value, Purpose: purpose})
 			if err != nil {
 				return err
 			}
-			return s.delivered(put, put.GetDelivery(), func() { s.linef("stored %s of %s", args[0], whose.id()) })
+			return s.delivered(put, put.GetDelivery(), func() { s.linef("stored %s", whose.describe(args[0])) })
 		}),
 	}
 	purposes := []string{"secret", "header", "api_key", "client_secret", "signing_secret"}

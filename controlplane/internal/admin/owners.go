@@ -17,16 +17,11 @@ import (
 
 // coveredOwner gives one answer for every owner that is not the caller's to see.
 func (s *Service) coveredOwner(ctx context.Context, text string) (owner.ID, error) {
-	principal, org := access.From(ctx), s.Gateway().OwnOrg()
-	switch {
-	case text == "" && principal.Kind == token.Owner:
+	principal := access.From(ctx)
+	if text == "" && principal.Kind == token.Owner {
 		return principal.Owner, nil
-	case text == "":
-		text = org
-	case text[0] == '@':
-		text = org + "/" + text
 	}
-	id, err := owner.Parse(text)
+	id, err := s.parseOwner(cmp.Or(text, s.Gateway().OwnOrg()))
 	if err != nil {
 		return "", invalid("%v", err)
 	}
@@ -34,6 +29,22 @@ func (s *Service) coveredOwner(ctx context.Context, text string) (owner.ID, erro
 		return "", status.Errorf(codes.NotFound, "this token sees no owner %q", id)
 	}
 	return id, nil
+}
+
+// parseOwner adds the deployment's org to a user that leaves it off.
+func (s *Service) parseOwner(text string) (owner.ID, error) {
+	if strings.HasPrefix(text, "@") {
+		text = s.Gateway().OwnOrg() + "/" + text
+	}
+	return owner.Parse(text)
+}
+
+// secretOwner is coveredOwner, except that an admin who names nobody means the deployment.
+func (s *Service) secretOwner(ctx context.Context, text string) (owner.ID, error) {
+	if text == "" && access.From(ctx).Kind == token.Admin {
+		return owner.Deployment, nil
+	}
+	return s.coveredOwner(ctx, text)
 }
 
 // checkDeclared keeps a misspelt org from being given anything.

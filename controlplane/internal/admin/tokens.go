@@ -55,7 +55,7 @@ func (s *Service) CreateToken(ctx context.Context, request *beaverv1.CreateToken
 // setSubject reads a subject into a token, and returns the token's kind.
 func (s *Service) setSubject(stored *beaverv1.StoredToken, subject string) (token.Kind, error) {
 	form, name, _ := strings.Cut(subject, ":")
-	id, err := owner.Parse(name)
+	id, err := s.parseOwner(name)
 	switch {
 	case form == "server":
 		names := slices.Compact(slices.Sorted(strings.SplitSeq(name, ",")))
@@ -71,7 +71,7 @@ func (s *Service) setSubject(stored *beaverv1.StoredToken, subject string) (toke
 		stored.Subject = &beaverv1.StoredToken_Owner{Owner: string(owner.Deployment)}
 		return token.Admin, nil
 	case err == nil && (form == "user" && id.IsUser() || form == "org" && !id.IsUser() && id != owner.Deployment):
-		stored.Subject = &beaverv1.StoredToken_Owner{Owner: name}
+		stored.Subject = &beaverv1.StoredToken_Owner{Owner: string(id)}
 		return token.Owner, s.checkDeclared(id)
 	}
 	return "", invalid("%.80q is not a subject; write server:NAME, agent:ID, org:ORG, user:ORG/@USER or %s", subject, adminSubject)

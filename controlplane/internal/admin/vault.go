@@ -26,7 +26,7 @@ var secretName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,127}$`)
 
 // PutSecret implements the admin API.
 func (s *Service) PutSecret(ctx context.Context, request *beaverv1.PutSecretRequest) (*beaverv1.PutSecretResponse, error) {
-	id, err := s.coveredOwner(ctx, request.GetOwner())
+	id, err := s.secretOwner(ctx, request.GetOwner())
 	switch err = cmp.Or(err, checkKnown(request), s.checkDeclared(id)); {
 	case err != nil:
 		return nil, err
@@ -47,7 +47,7 @@ func (s *Service) PutSecret(ctx context.Context, request *beaverv1.PutSecretRequ
 
 // ListSecrets implements the admin API.
 func (s *Service) ListSecrets(ctx context.Context, request *beaverv1.ListSecretsRequest) (*beaverv1.ListSecretsResponse, error) {
-	id, err := s.coveredOwner(ctx, request.GetOwner())
+	id, err := s.secretOwner(ctx, request.GetOwner())
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func (s *Service) ListSecrets(ctx context.Context, request *beaverv1.ListSecrets
 
 // RemoveSecret implements the admin API.
 func (s *Service) RemoveSecret(ctx context.Context, request *beaverv1.RemoveSecretRequest) (*beaverv1.RemoveSecretResponse, error) {
-	id, err := s.coveredOwner(ctx, request.GetOwner())
+	id, err := s.secretOwner(ctx, request.GetOwner())
 	if err != nil {
 		return nil, err
 	}
