@@ -16,8 +16,6 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
-	"google.golang.org/grpc/health"
-	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/reflection"
 	"google.golang.org/grpc/status"
@@ -110,11 +108,10 @@ func (p *Plane) serveGRPC(ctx context.Context, listener net.Listener, secure *tl
 		options = append(options, grpc.Creds(credentials.NewTLS(secure)))
 	}
 	server := grpc.NewServer(options...)
-	healthServer := health.NewServer()
+	healthServer := registerHealth(server)
 	beaverv1.RegisterAdminServiceServer(server, p.admin)
 	beaverv1.RegisterSyncServiceServer(server, p.admin.Hub)
 	beaverv1.RegisterBrokerServiceServer(server, &broker.Service{Ledger: p.admin.Ledger, Calls: p.admin.Calls, Accounts: p.admin.Accounts})
-	grpc_health_v1.RegisterHealthServer(server, healthServer)
 	reflection.Register(server)
 
 	failed := make(chan error, 1)

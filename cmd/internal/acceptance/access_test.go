@@ -87,7 +87,7 @@ var rpcAccess = map[string][]string{
 
 	"grpc.health.v1.Health.Check": everybody,
 	"grpc.health.v1.Health.List":  everybody,
-	"grpc.health.v1.Health.Watch": everybody,
+	"grpc.health.v1.Health.Watch": admins,
 
 	"grpc.reflection.v1.ServerReflection.ServerReflectionInfo":      admins,
 	"grpc.reflection.v1alpha.ServerReflection.ServerReflectionInfo": admins,

@@ -53,7 +53,7 @@ func Authorize(principal Principal, method string) error {
 // Admit checks a gRPC call. It runs on the call's headers, where an interceptor
 // would first let a stranger fill memory with a large request.
 func (g *Gate) Admit(ctx context.Context, call *tap.Info) (context.Context, error) {
-	if serviceOf(call.FullMethodName) == grpc_health_v1.Health_ServiceDesc.ServiceName {
+	if call.FullMethodName == grpc_health_v1.Health_Check_FullMethodName || call.FullMethodName == grpc_health_v1.Health_List_FullMethodName {
 		return ctx, nil
 	}
 	principal, err := g.Authenticate(call.Header.Get("authorization"))
