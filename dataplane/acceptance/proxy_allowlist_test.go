@@ -138,7 +138,7 @@ func TestResourcesAndPromptsPassByName(t *testing.T) {
 		equal(t, passes("completion/complete", `{"ref":{"type":"ref/resource","uri":"file:///{hidden}","name":"p"},"argument":{}}`), false)
 		equal(t, passes("completion/complete", `{"ref":{"type":"ref/prompt","name":"p","uri":"file:///{hidden}"},"argument":{}}`), true)
 		lacks(t, upstream.Received("completion/complete")[0].Body, "hidden")
-		holds(t, r.rpc("resources/subscribe", `{"uri":"ui://w"}`).body, `"result"`)
+		holds(t, r.rpc("resources/subscribe", `{"uri":"ui://w"}`).body, "does not announce")
 		holds(t, r.rpc("resources/subscribe", `{"uri":"file:///hidden"}`).body, `"error"`)
 	})
 }

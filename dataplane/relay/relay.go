@@ -62,18 +62,30 @@ func (r *Relay) NewID() string {
 // Forward has the worker that id names answer the request, whose body has been
 // read. It reports false, having done nothing, if id names no other worker.
 func (r *Relay) Forward(out http.ResponseWriter, request *http.Request, body []byte, id string) bool {
-	instance, address, named := strings.Cut(r.openText("id", id), " ")
-	if !named || instance == r.instance {
-		return false
-	}
-	answer, err := r.send(request, body, instance, address)
+	named, err := r.forward(out, request, body, id)
 	if err != nil { // The error would show the address.
 		wire.WriteError(out, http.StatusNotFound, "the worker that held this stream or call gave no answer; open the stream again, or call afresh")
-		return true
 	}
-	defer answer.Body.Close()
-	pass(out, answer)
-	return true
+	return named
+}
+
+// TryForward is Forward for a GET, but also reports false if that worker gives no answer.
+func (r *Relay) TryForward(out http.ResponseWriter, request *http.Request, id string) bool {
+	named, err := r.forward(out, request, nil, id)
+	return named && err == nil
+}
+
+func (r *Relay) forward(out http.ResponseWriter, request *http.Request, body []byte, id string) (named bool, _ error) {
+	instance, address, named := strings.Cut(r.openText("id", id), " ")
+	if !named || instance == r.instance {
+		return false, nil
+	}
+	answer, err := r.send(request, body, instance, address)
+	if err == nil {
+		defer answer.Body.Close()
+		pass(out, answer)
+	}
+	return true, err
 }
 
 func (r *Relay) send(original *http.Request, body []byte, instance, address string) (*http.Response, error) {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
-	"github.com/mcp-beaver/mcp-beaver/engine/secret"
 )
 
 const (
@@ -65,54 +64,4 @@ func (s *Session) Tools(ctx context.Context) ([]*Tool, error) {
 		}
 	}
 	return tools, err
-}
-
-// watch tells heard of the upstream's notifications, until ctx ends or the stream does.
-func (s *Session) watch(ctx context.Context, open func(), heard func(method string)) error {
-	hear := func(m *Message) {
-		if m.ID == nil {
-			heard(m.Method)
-			return
-		}
-		if !m.IsResponse() {
-			dismiss(s.link, m)
-		}
-	}
-	if _, overHTTP := s.link.(*streamable); s.modern && overHTTP {
-		return s.subscribe(ctx, open, hear)
-	}
-	if s.modern {
-		go func() { _ = s.subscribe(ctx, func() {}, hear) }() // On a shared link, listen hears of its end.
-	}
-	return s.link.listen(ctx, open, hear)
-}
-
-func (s *Session) subscribe(ctx context.Context, open func(), hear func(*Message)) error {
-	claim, err := ownRequests.Admit(ctx)
-	if err != nil {
-		return err
-	}
-	defer claim.Release()
-	wanted := call.Arguments{{Name: "notifications", JSON: []byte(`{"toolsListChanged":true,"promptsListChanged":true,"resourcesListChanged":true}`)}}
-	x, err := s.Start(ctx, &Request{Method: "subscriptions/listen", Params: wanted, Secrets: new(secret.Set), own: true})
-	if status, ok := errors.AsType[*StatusError](err); ok && !status.passing() {
-		return errNoStream
-	} else if err != nil {
-		return err
-	}
-	defer x.Close()
-	for {
-		switch m, err := x.Next(ctx, claim); {
-		case err != nil:
-			return err
-		case m.Error != nil:
-			return errNoStream
-		case m.IsResponse():
-			return nil
-		case m.Method == "notifications/subscriptions/acknowledged":
-			open()
-		case m.ID == nil:
-			hear(m)
-		}
-	}
 }

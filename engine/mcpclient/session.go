@@ -52,6 +52,9 @@ type Session struct {
 	capabilities []byte
 	clientInfo   []byte
 	lastID       atomic.Int64
+	// life ends when the session is closed.
+	life context.Context
+	end  context.CancelFunc
 }
 
 // Dial connects to an upstream, in the newest era that it speaks.
@@ -59,6 +62,7 @@ func Dial(ctx context.Context, spec *beaverv1.McpUpstream, o Options) (*Session,
 	o.Log, o.Version = cmp.Or(o.Log, slog.New(slog.DiscardHandler)), cmp.Or(o.Version, "dev")
 	o.MaxReplyBytes = cmp.Or(o.MaxReplyBytes, defaultMaxReplyBytes)
 	s := &Session{clientInfo: fmt.Appendf(nil, `{"name":"mcp-beaver","version":%s}`, rawjson.String(o.Version))}
+	s.life, s.end = context.WithCancel(context.Background())
 	if spec.GetCommand() != nil {
 		command, err := startCommand(ctx, spec.GetCommand(), &o)
 		if err != nil {
@@ -149,7 +153,10 @@ func (s *Session) Offers(capability string) bool {
 func (s *Session) Modern() bool { return s.modern }
 
 // Close ends the session.
-func (s *Session) Close() { s.link.close() }
+func (s *Session) Close() {
+	s.end()
+	s.link.close()
+}
 
 // ownRequests is the budget of what we ask on our own behalf, which has none.
 var ownRequests = buffer.NewBudget(math.MaxInt64, 0)

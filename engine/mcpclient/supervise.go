@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"sync"
 	"time"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 )
 
 const (
@@ -136,6 +138,7 @@ func (u *Upstream) watch(ctx context.Context, session *Session, open func()) {
 			offered = true
 			if open(); reopening {
 				u.Doubt()
+				u.followed.tell(func(string) bool { return true })
 			}
 		}, u.hear)
 		// A server may refuse a new stream because it has not yet seen the last one go.
@@ -153,8 +156,10 @@ func (u *Upstream) watch(ctx context.Context, session *Session, open func()) {
 	}
 }
 
-func (u *Upstream) hear(method string) {
-	switch method {
+func (u *Upstream) hear(m *Message) {
+	switch m.Method {
+	case "notifications/resources/updated":
+		u.followed.announce(rawjson.Text(rawjson.Member(m.Params, "uri")))
 	case "notifications/tools/list_changed":
 		u.Doubt()
 		u.publish(func(s *State) { s.Changes.Tools++ })

@@ -23,6 +23,8 @@ type Upstream struct {
 	// wake asks for a new listing, or for a new attempt to connect.
 	wake chan struct{}
 
+	followed followed
+
 	start sync.Once
 	life  context.Context
 	stop  context.CancelFunc

@@ -12,7 +12,7 @@ import (
 
 // sessionPrefix starts the only session ids that Streamable HTTP issues. Such an id
 // just remembers what an older client can answer, so any worker can read it, and
-// forging one gains nothing that a handshake would not.
+// forging one gains nothing that a handshake would not. It may end in its home's id.
 const sessionPrefix = "can-"
 
 // abilities are the requests that a client may be able to answer, each with its letter in a session id.
@@ -25,18 +25,26 @@ var abilities = []struct {
 	{"r", "roots/list", `{}`},
 }
 
-// newSessionID returns "" for a client that can answer nothing, and so needs none.
-func newSessionID(capabilities []byte) string {
+// newSessionID returns "" for a client that can neither answer nor subscribe, and so needs none.
+func (h *Handler) newSessionID(e *Endpoint, capabilities []byte) string {
 	client, letters := call.Client{Capabilities: capabilities}, ""
 	for _, ability := range abilities {
 		if client.CanAnswer(ability.method, []byte(ability.params)) {
 			letters += ability.letter
 		}
 	}
-	if letters == "" {
+	switch {
+	case e.Relays("resources/read"):
+		return sessionPrefix + letters + "-" + h.relay.NewID()
+	case letters == "":
 		return ""
 	}
 	return sessionPrefix + letters + "-" + rand.Text()
+}
+
+func homeOf(session string) string {
+	_, home, _ := strings.Cut(strings.TrimPrefix(session, sessionPrefix), "-")
+	return home
 }
 
 // capabilitiesIn reverses newSessionID. It returns nil for an id that is not ours.

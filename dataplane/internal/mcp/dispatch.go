@@ -32,6 +32,7 @@ type Handler struct {
 	sessions  registry[*session]
 	running   registry[context.CancelFunc]
 	questions registry[chan []byte]
+	homes     homes
 
 	draining chan struct{}
 	drain    sync.Once
@@ -45,6 +46,19 @@ func NewHandler(log *slog.Logger, maxBody, maxBodies int64, relay Relay) *Handle
 
 // Drain ends open streams, once the calls on them have been answered.
 func (h *Handler) Drain() { h.drain.Do(func() { close(h.draining) }) }
+
+// untilDraining returns a context that Drain ends too.
+func (h *Handler) untilDraining(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		select {
+		case <-h.draining:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, cancel
+}
 
 // stream carries messages to a client. It may be written to from several goroutines.
 type stream interface {
@@ -68,6 +82,8 @@ type peer struct {
 	session string
 	// capabilities is the JSON object that the client declared, if that is known.
 	capabilities []byte
+	// interests are set if the transport keeps them with its stream.
+	interests *interests
 }
 
 // dispatch acts on a message. It returns nil when there is nothing to answer.
@@ -124,7 +140,7 @@ func (h *Handler) answer(ctx context.Context, p *peer, m *message) response {
 	case !p.modern && m.Method == "ping", !p.modern && m.Method == "logging/setLevel" && e.relaysCalls():
 		return response{}
 	case !p.modern && (m.Method == "resources/subscribe" || m.Method == "resources/unsubscribe") && e.Relays("resources/read"):
-		return subscribe(p, in.URI)
+		return h.subscribe(ctx, p, in.URI, m.Method == "resources/subscribe")
 	}
 	return failure(codeMethodNotFound, "there is no method %.100q", m.Method)
 }

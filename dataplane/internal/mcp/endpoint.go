@@ -122,6 +122,7 @@ type serverCapabilities struct {
 
 type listCapability struct {
 	ListChanged bool `json:"listChanged"`
+	Subscribe   bool `json:"subscribe,omitzero"`
 }
 
 func (e *Endpoint) capabilities() serverCapabilities {
@@ -134,7 +135,7 @@ func (e *Endpoint) capabilities() serverCapabilities {
 		c.Prompts = offered
 	}
 	if len(e.Policy.GetResources()) > 0 || e.Relays("resources/read") {
-		c.Resources = offered
+		c.Resources = &listCapability{ListChanged: true, Subscribe: e.Relays("resources/read")}
 	}
 	if e.relaysCalls() {
 		c.Logging = new(struct{})

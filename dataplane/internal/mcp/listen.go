@@ -16,6 +16,8 @@ type subscription struct {
 	Tools     bool `json:"toolsListChanged,omitzero"`
 	Prompts   bool `json:"promptsListChanged,omitzero"`
 	Resources bool `json:"resourcesListChanged,omitzero"`
+	// URIs are those of the resources whose updates it hears of.
+	URIs []string `json:"resourceSubscriptions,omitempty"`
 }
 
 var everything = subscription{Tools: true, Prompts: true, Resources: true}
@@ -27,6 +29,7 @@ type subscriptionMeta struct {
 type subscriptionParams struct {
 	Meta          subscriptionMeta `json:"_meta,omitzero"`
 	Notifications *subscription    `json:"notifications,omitzero"`
+	URI           string           `json:"uri,omitzero"`
 }
 
 func notify(stream stream, method string, params subscriptionParams) error {
@@ -39,13 +42,15 @@ func (h *Handler) listen(ctx context.Context, p *peer, m *message) response {
 	if wanted == nil {
 		return failure(codeInvalidParams, "subscriptions/listen needs the notifications to listen for")
 	}
+	p.interests = p.endpoint.granted(ctx, wanted.URIs)
+	wanted.URIs, _ = p.interests.current()
 	h.watch(ctx, p, *wanted, meta, func() error {
-		return notify(p.stream, "subscriptions/acknowledged", subscriptionParams{meta, wanted})
+		return notify(p.stream, "subscriptions/acknowledged", subscriptionParams{Meta: meta, Notifications: wanted})
 	})
 	return response{meta: bytes.Join([][]byte{p.endpoint.serverMeta, membersOf(meta)}, []byte(","))}
 }
 
-// watch keeps a stream open, and tells it when a list changes. It calls open once
+// watch keeps a stream open, and tells it when a list or a resource changes. It calls open once
 // no change can be missed, and returns when the client leaves, the server is removed
 // or the worker drains.
 func (h *Handler) watch(ctx context.Context, p *peer, wanted subscription, meta subscriptionMeta, open func() error) {
@@ -53,6 +58,10 @@ func (h *Handler) watch(ctx context.Context, p *peer, wanted subscription, meta 
 	defer keepAlive.Stop()
 	upstreamChanges, stop := p.endpoint.watchUpstreams(ctx)
 	defer func() { stop() }()
+	var updated updates
+	uris, subscribed := p.interests.current()
+	updated.follow(p.endpoint, uris)
+	defer updated.follow(nil, nil)
 	err := open()
 	tell := func(list string) {
 		if list == "tools" && wanted.Tools || list == "prompts" && wanted.Prompts || list == "resources" && wanted.Resources {
@@ -65,6 +74,13 @@ func (h *Handler) watch(ctx context.Context, p *peer, wanted subscription, meta 
 			err = p.stream.Ping()
 		case list := <-upstreamChanges:
 			tell(list)
+		case <-subscribed:
+			uris, subscribed = p.interests.current()
+			updated.follow(p.endpoint, uris)
+		case <-updated.wake:
+			for _, uri := range updated.take() {
+				err = notify(p.stream, "resources/updated", subscriptionParams{Meta: meta, URI: uri})
+			}
 		case <-p.endpoint.superseded:
 			before, after := p.endpoint, p.endpoint.successor
 			if stop(); after == nil {
@@ -72,6 +88,7 @@ func (h *Handler) watch(ctx context.Context, p *peer, wanted subscription, meta 
 			}
 			p.endpoint = after // Holding on to the first revision would keep every later one in memory.
 			upstreamChanges, stop = after.watchUpstreams(ctx)
+			updated.move(after, uris)
 			for _, list := range changedLists(before, after) {
 				tell(list)
 			}

@@ -12,6 +12,8 @@ type Relay interface {
 	// Forward has the worker that id names answer the request, whose body has been
 	// read. It reports false, having done nothing, if id names no other worker.
 	Forward(w http.ResponseWriter, r *http.Request, body []byte, id string) bool
+	// TryForward is Forward for a GET, but also reports false if that worker gives no answer.
+	TryForward(w http.ResponseWriter, r *http.Request, id string) bool
 }
 
 // Alone is the Relay of a process with no peers.
@@ -22,3 +24,6 @@ func (Alone) NewID() string { return rand.Text() }
 
 // Forward implements Relay.
 func (Alone) Forward(http.ResponseWriter, *http.Request, []byte, string) bool { return false }
+
+// TryForward implements Relay.
+func (Alone) TryForward(http.ResponseWriter, *http.Request, string) bool { return false }

@@ -50,12 +50,3 @@ func (h *Handler) relayed(ctx context.Context, p *peer, m *message) response {
 func missingCapability(failed *call.Failure) response {
 	return response{err: &rpcError{Code: codeMissingCapability, Message: failed.Message, Data: failed.Data}}
 }
-
-// subscribe accepts an older client's interest in a resource that it may read. No
-// update follows, since a worker does not know which of a client's streams is where.
-func subscribe(p *peer, uri string) response {
-	if !slices.ContainsFunc(p.endpoint.Proxies, func(a *proxy.Allowlist) bool { return a.Readable(uri) }) {
-		return noResource(p, uri)
-	}
-	return response{}
-}

@@ -60,14 +60,7 @@ func (h *Handler) runPatiently(ctx context.Context, e *Endpoint, enter entry, re
 
 // outwait reports whether a held call can go on.
 func (h *Handler) outwait(ctx context.Context, hold *call.Hold) bool {
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := h.untilDraining(ctx)
 	defer cancel()
-	go func() {
-		select {
-		case <-h.draining:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
 	return hold.Await(ctx)
 }

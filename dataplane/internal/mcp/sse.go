@@ -23,6 +23,7 @@ type session struct {
 	stream       stream
 	capabilities atomic.Pointer[jsontext.Value]
 	requests     *semaphore.Weighted
+	interests    interests
 }
 
 // ServeSSE answers a request of the HTTP+SSE transport of revision 2024-11-05.
@@ -41,6 +42,7 @@ func (h *Handler) openSession(w http.ResponseWriter, r *http.Request, p *peer) {
 	p.session, p.stream = h.relay.NewID(), wire.NewStream(w)
 	defer p.stream.Close()
 	s := &session{ctx: r.Context(), stream: p.stream, requests: semaphore.NewWeighted(maxSessionRequests)}
+	p.interests = &s.interests
 	defer h.sessions.add(p.scope(nil), s)()
 
 	h.watch(s.ctx, p, everything, subscriptionMeta{}, func() error {
@@ -76,7 +78,7 @@ func (h *Handler) postToSession(w http.ResponseWriter, r *http.Request, p *peer)
 	if declared := s.capabilities.Load(); declared != nil {
 		p.capabilities = *declared
 	}
-	p.stream, p.streams = s.stream, true
+	p.stream, p.streams, p.interests = s.stream, true, &s.interests
 	if !m.isRequest() {
 		h.dispatch(s.ctx, p, m) // A late answer to a question is not worth an error.
 		w.WriteHeader(http.StatusAccepted)

@@ -19,7 +19,7 @@ func (h *Handler) ServeStdio(ctx context.Context, in io.Reader, out io.Writer, e
 	defer stop()
 	s := &stdio{
 		Handler: h, requests: semaphore.NewWeighted(maxSessionRequests),
-		client: peer{endpoint: e, stream: &lineStream{out: bufio.NewWriter(out), broken: stop}, streams: true, session: "stdio"},
+		client: peer{endpoint: e, stream: &lineStream{out: bufio.NewWriter(out), broken: stop}, streams: true, session: "stdio", interests: new(interests)},
 	}
 	stream := s.client.stream
 	defer stream.Close()

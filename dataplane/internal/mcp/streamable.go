@@ -15,8 +15,11 @@ func (h *Handler) ServeStreamable(w http.ResponseWriter, r *http.Request, e *End
 	p := &peer{endpoint: e, caller: caller, header: r.Header, stream: wire.NewStream(w)}
 	version := headerValue(r.Header, "Mcp-Protocol-Version")
 	p.streams = strings.Contains(headerValue(r.Header, "Accept"), "text/event-stream")
+	if session := headerValue(r.Header, "Mcp-Session-Id"); strings.HasPrefix(session, sessionPrefix) {
+		p.session, p.capabilities = session, capabilitiesIn(session)
+	}
 	if r.Method == http.MethodGet && version != modernVersion && p.streams {
-		h.watch(r.Context(), p, everything, subscriptionMeta{}, p.stream.Ping)
+		h.openStream(w, r, p)
 		return
 	}
 	if !wire.AllowMethod(w, r, http.MethodPost) {
@@ -28,9 +31,6 @@ func (h *Handler) ServeStreamable(w http.ResponseWriter, r *http.Request, e *End
 		return
 	}
 	defer room.Release()
-	if session := headerValue(r.Header, "Mcp-Session-Id"); strings.HasPrefix(session, sessionPrefix) {
-		p.session, p.capabilities = session, capabilitiesIn(session)
-	}
 	input := wire.Trim(body.Bytes)
 	if isBatch(input) {
 		defer body.Release()
@@ -38,7 +38,7 @@ func (h *Handler) ServeStreamable(w http.ResponseWriter, r *http.Request, e *End
 		return
 	}
 	m, err := parse(input)
-	relayed := err == nil && m.holder() != "" && h.relay.Forward(w, r, body.Bytes, m.holder())
+	relayed := err == nil && p.holder(m) != "" && h.relay.Forward(w, r, body.Bytes, p.holder(m))
 	if body.Release(); relayed {
 		return
 	}
@@ -51,10 +51,29 @@ func (h *Handler) ServeStreamable(w http.ResponseWriter, r *http.Request, e *End
 	respond(w, p, m.ID, &response{err: err})
 }
 
+// openStream answers an older client's GET. If its home has gone, so have its
+// subscriptions, but any worker can tell it of changes to lists.
+func (h *Handler) openStream(w http.ResponseWriter, r *http.Request, p *peer) {
+	if p.endpoint.Relays("resources/read") {
+		ctx, cancel := h.untilDraining(r.Context())
+		defer cancel()
+		if h.relay.TryForward(w, r.WithContext(ctx), homeOf(p.session)) {
+			return
+		}
+		var release func()
+		p.interests, release = h.homes.enter(p)
+		defer release()
+	}
+	h.watch(r.Context(), p, everything, subscriptionMeta{}, p.stream.Ping)
+}
+
 // holder returns the id of the worker that is waiting for the message, if one is.
-func (m *message) holder() string {
+func (p *peer) holder(m *message) string {
 	if m.isResponse() {
 		return rawjson.Text(m.ID)
+	}
+	if m.Method == "resources/subscribe" || m.Method == "resources/unsubscribe" {
+		return homeOf(p.session)
 	}
 	holder, _ := splitState(m.Params.RequestState)
 	return holder
@@ -62,7 +81,7 @@ func (m *message) holder() string {
 
 func (h *Handler) serveMessage(ctx context.Context, w http.ResponseWriter, p *peer, m *message) {
 	if m.Method == "initialize" && !p.modern {
-		if session := newSessionID(m.Params.Capabilities); session != "" {
+		if session := h.newSessionID(p.endpoint, m.Params.Capabilities); session != "" {
 			w.Header().Set("Mcp-Session-Id", session)
 		}
 	}

@@ -62,6 +62,17 @@ func uriMatcher(globs []string) func(string) bool {
 // Readable reports whether the policy lets a resource be read.
 func (a *Allowlist) Readable(uri string) bool { return a.readable(uri) }
 
+// MayAnnounce reports false if the upstream is known not to announce updates to its resources.
+func (a *Allowlist) MayAnnounce(ctx context.Context) bool {
+	state, err := a.upstream.connected(ctx)
+	return err != nil || state.Session.AnnouncesUpdates()
+}
+
+// Follow calls updated whenever a readable resource may have changed, until it is stopped.
+func (a *Allowlist) Follow(uri string, updated func()) (stop func()) {
+	return a.upstream.Follow(uri, updated)
+}
+
 func (a *Allowlist) pass(method, key string, allowed func(string) bool) call.Backend {
 	return plan(func(c *call.Call) (call.Exchange, error) {
 		name := rawjson.Text(c.Arguments.Get(key))
