@@ -8,7 +8,6 @@ import (
 
 	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/mcp"
 	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/wire"
-	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
@@ -64,8 +63,12 @@ func (w *Worker) serveAPI(out http.ResponseWriter, r *http.Request, endpoint *mc
 	if result.Failure != nil {
 		status = failureStatus[result.Failure.Kind]
 	}
-	reply := buffer.Get(result.Size())
-	defer reply.Release()
-	reply.Bytes = append(result.AppendMembers(append(reply.Bytes, '{'), nil), '}')
-	wire.WriteJSON(out, status, reply.Bytes)
+	wire.Reply(out, r, status, bareResult{result})
+}
+
+// bareResult is a result with no JSON-RPC around it.
+type bareResult struct{ *call.Result }
+
+func (r bareResult) Append(dst []byte, spill rawjson.Spill) []byte {
+	return append(r.AppendMembers(append(dst, '{'), nil, spill), '}')
 }

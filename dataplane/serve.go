@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/wire"
 )
 
 const (
@@ -41,7 +43,7 @@ func (w *Worker) Serve(ctx context.Context, listener net.Listener) error {
 		server.ConnState = unread.track
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	go func() { failed <- server.Serve(wire.Gathering(server, listener)) }()
 	select {
 	case err := <-failed:
 		return err

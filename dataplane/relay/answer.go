@@ -24,7 +24,8 @@ func pass(out http.ResponseWriter, answer *http.Response) {
 type flushing struct{ out http.ResponseWriter }
 
 func (f flushing) Write(part []byte) (int, error) {
-	if err := wire.Write(f.out, part); err != nil {
+	wire.LimitWriting(f.out)
+	if _, err := f.out.Write(part); err != nil {
 		return 0, err
 	}
 	return len(part), http.NewResponseController(f.out).Flush()

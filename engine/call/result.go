@@ -13,7 +13,7 @@ type Result struct {
 	Question *Question
 
 	// Structured is the answer: one JSON object on one line. It is kept in pieces
-	// so that a large reply is copied only once, into the response.
+	// so that a large reply is not copied to wrap it.
 	Structured [3][]byte
 	// Text, when set, stands for Structured, or for the words of a Failure.
 	Text *Text
@@ -27,6 +27,8 @@ type Result struct {
 
 	// Claim, when set, owns the memory behind the answer.
 	Claim *buffer.Claim
+	// Scratch, when set, holds an answer that was rewritten.
+	Scratch *buffer.Buffer
 }
 
 // Size estimates from above how many bytes AppendMembers usually adds.
@@ -34,7 +36,7 @@ func (r *Result) Size() int {
 	size := len(r.Structured[0]) + len(r.Structured[1]) + len(r.Structured[2])
 	size = size + rawjson.EscapedRoom(size) + len(r.Attachment) + 128
 	if r.Text != nil {
-		size += len(r.Text.Notice) + len(r.Text.Body)*3/2
+		size += rawjson.EscapedRoom(len(r.Text.Notice) + len(r.Text.Body))
 	}
 	for _, member := range r.Relayed {
 		size += len(member.Name) + len(member.JSON) + 4
@@ -44,14 +46,16 @@ func (r *Result) Size() int {
 
 // AppendMembers appends the members of an MCP CallToolResult, without braces.
 // more holds further members for its _meta.
-func (r *Result) AppendMembers(dst, more []byte) []byte {
+func (r *Result) AppendMembers(dst, more []byte, spill rawjson.Spill) []byte {
 	switch {
 	case r.Relayed != nil:
-		dst = r.Relayed.AppendMembers(dst)
+		for _, member := range r.Relayed {
+			dst = spill.Append(rawjson.AppendName(dst, member.Name), member.JSON)
+		}
 	case r.Text != nil:
-		dst = r.appendText(dst)
+		dst = r.appendText(dst, spill)
 	default:
-		dst = r.appendContent(dst)
+		dst = r.appendContent(dst, spill)
 	}
 	if r.Meta == nil && more == nil {
 		return dst
@@ -60,25 +64,25 @@ func (r *Result) AppendMembers(dst, more []byte) []byte {
 }
 
 // appendContent gives an answer twice, as text and as structured content.
-func (r *Result) appendContent(dst []byte) []byte {
+func (r *Result) appendContent(dst []byte, spill rawjson.Spill) []byte {
 	dst = append(dst, `"content":[{"type":"text","text":"`...)
 	pieces := r.Structured[:]
 	if r.Failure != nil {
 		if r.Failure.Detail == nil {
-			return append(rawjson.AppendEscaped(dst, []byte(r.Failure.Message)), `"}],"isError":true`...)
+			return append(spill.AppendEscaped(dst, []byte(r.Failure.Message)), `"}],"isError":true`...)
 		}
 		pieces = [][]byte{r.Failure.Detail}
 	}
 	for _, piece := range pieces {
-		dst = rawjson.AppendEscaped(dst, piece)
+		dst = spill.AppendEscaped(dst, piece)
 	}
 	dst = append(dst, `"}`...)
 	if r.Attachment != nil {
-		dst = append(append(dst, ','), r.Attachment...)
+		dst = spill.Append(append(dst, ','), r.Attachment)
 	}
 	dst = append(dst, `],"structuredContent":`...)
 	for _, piece := range pieces {
-		dst = append(dst, piece...)
+		dst = spill.Append(dst, piece)
 	}
 	if r.Failure != nil {
 		dst = append(dst, `,"isError":true`...)
@@ -101,5 +105,9 @@ func (r *Result) Release() {
 	if r.Claim != nil {
 		r.Claim.Release()
 		r.Claim = nil
+	}
+	if r.Scratch != nil {
+		r.Scratch.Release()
+		r.Scratch = nil
 	}
 }

@@ -11,15 +11,15 @@ type Text struct {
 	Binary bool
 }
 
-func (r *Result) appendText(dst []byte) []byte {
+func (r *Result) appendText(dst []byte, spill rawjson.Spill) []byte {
 	const block = `{"type":"text","text":`
 	dst = append(dst, `"content":[`...)
 	if r.Text.Notice != "" {
 		dst = append(rawjson.AppendString(append(dst, block...), r.Text.Notice), "},"...)
 	}
-	dst = append(rawjson.AppendString(append(dst, block...), r.Text.Body), '}')
+	dst = append(spill.AppendEscaped(append(dst, block+`"`...), r.Text.Body), `"}`...)
 	if r.Attachment != nil {
-		dst = append(append(dst, ','), r.Attachment...)
+		dst = spill.Append(append(dst, ','), r.Attachment)
 	}
 	if dst = append(dst, ']'); r.Failure != nil {
 		dst = append(dst, `,"isError":true`...)

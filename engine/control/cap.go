@@ -26,7 +26,7 @@ func Cap(r *call.Result, limit int) {
 	if members == nil {
 		bare := *r
 		bare.Meta = nil
-		members = call.MembersOf(append(bare.AppendMembers([]byte("{"), nil), '}'))
+		members = call.MembersOf(append(bare.AppendMembers([]byte("{"), nil, nil), '}'))
 	}
 	c := cutter{room: limit}
 	blocks := c.blocks(members.Get("content"))

@@ -21,7 +21,7 @@ func TestCapCutsTextAndDropsOtherPartsWhole(t *testing.T) {
 	} {
 		result := &call.Result{Relayed: call.MembersOf([]byte("{" + whole + "}"))}
 		Cap(result, limit)
-		if got := string(result.AppendMembers([]byte("{"), nil)[1:]); got != want {
+		if got := string(result.AppendMembers([]byte("{"), nil, nil)[1:]); got != want {
 			t.Errorf("at %d: got %s\nwant %s", limit, got, want)
 		}
 	}

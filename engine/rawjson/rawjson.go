@@ -27,16 +27,6 @@ func AppendString[Text ~[]byte | ~string](dst []byte, text Text) []byte {
 	return dst
 }
 
-// AppendEscaped appends text to a JSON string that dst has opened.
-func AppendEscaped(dst, text []byte) []byte {
-	// The opening quote lands on dst's last byte, which saves shifting the text.
-	last := len(dst) - 1
-	overwritten := dst[last]
-	dst = AppendString(dst[:last], text)
-	dst[last] = overwritten
-	return dst[:len(dst)-1]
-}
-
 // EscapedRoom is the spare capacity with which escaping size bytes of JSON seldom has
 // to grow a buffer. The escaper works in segments, and wants room for the worst case of each.
 func EscapedRoom(size int) int {

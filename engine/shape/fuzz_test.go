@@ -123,7 +123,7 @@ func shapeWith(t *testing.T, rules *beaverv1.Shaping, body []byte) *call.Result 
 	if err != nil {
 		t.Fatal(err)
 	}
-	if sent := append(result.AppendMembers([]byte("{"), nil), '}'); !json.Valid(sent) || !utf8.Valid(sent) || bytes.ContainsAny(sent, "\r\n") {
+	if sent := append(result.AppendMembers([]byte("{"), nil, nil), '}'); !json.Valid(sent) || !utf8.Valid(sent) || bytes.ContainsAny(sent, "\r\n") {
 		t.Fatalf("%q is not JSON on one line", sent)
 	}
 	return result

@@ -3,10 +3,10 @@ package shape
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
@@ -20,6 +20,7 @@ func (s *Shaper) text(d *document) *call.Result {
 	}
 	asDocument := s.presentation == beaverv1.Presentation_PRESENTATION_DOCUMENT
 	text := new(call.Text)
+	result := &call.Result{Text: text}
 	switch {
 	case d.attachment != nil && s.limit != nil && len(d.attachment) > s.limit.maxBytes:
 		text.Body = fmt.Appendf(nil, "The answer was left out, since it is over the limit of %d bytes: %s", s.limit.maxBytes, d.json)
@@ -31,7 +32,8 @@ func (s *Shaper) text(d *document) *call.Result {
 	case rawjson.Kind(d.json) == '"':
 		text.Body = []byte(rawjson.Text(d.json))
 	default:
-		text.Body = appendIndented(slices.Grow(d.vacated, len(d.json)*4/3), &cursor{json: d.json}, 0)
+		result.Scratch = buffer.Get(len(d.json) * 3 / 2)
+		text.Body = appendIndented(result.Scratch.Bytes, &cursor{json: d.json}, 0)
 		if s.presentation == beaverv1.Presentation_PRESENTATION_TOON && d.isContainer() {
 			if toon, ok := encodeTOON(d.json); ok && len(toon) < len(text.Body) {
 				text.Body = toon
@@ -39,7 +41,8 @@ func (s *Shaper) text(d *document) *call.Result {
 		}
 	}
 	s.limit.fit(text, &cuts)
-	return &call.Result{Text: text, Attachment: d.attachment}
+	result.Attachment = d.attachment
+	return result
 }
 
 // cuts records the arrays that were shortened.

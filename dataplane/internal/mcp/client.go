@@ -6,6 +6,7 @@ import (
 
 	"github.com/goccy/go-json/jsontext"
 
+	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/wire"
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 )
@@ -96,4 +97,6 @@ func (p *peer) client(meta *meta) call.Client {
 	return c
 }
 
-func (p *peer) send(message any) error { return p.stream.Event("message", encode(message)) }
+func (p *peer) send(message any) error {
+	return p.stream.Event("message", wire.Encoded(encode(message)))
+}

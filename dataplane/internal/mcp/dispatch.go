@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/wire"
 	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
 )
 
@@ -33,6 +34,7 @@ type Handler struct {
 	running   registry[context.CancelFunc]
 	questions registry[chan []byte]
 	homes     homes
+	runners   runners
 
 	draining chan struct{}
 	drain    sync.Once
@@ -41,7 +43,7 @@ type Handler struct {
 // NewHandler returns a Handler that reads request bodies of up to maxBody bytes,
 // and holds about maxBodies bytes of them at once.
 func NewHandler(log *slog.Logger, maxBody, maxBodies int64, relay Relay) *Handler {
-	return &Handler{log: log, maxBody: maxBody, bodies: buffer.NewBudget(maxBodies, bodyPatience), relay: relay, draining: make(chan struct{})}
+	return &Handler{log: log, maxBody: maxBody, bodies: buffer.NewBudget(maxBodies, bodyPatience), relay: relay, runners: make(runners), draining: make(chan struct{})}
 }
 
 // Drain ends open streams, once the calls on them have been answered.
@@ -62,7 +64,7 @@ func (h *Handler) untilDraining(ctx context.Context) (context.Context, context.C
 
 // stream carries messages to a client. It may be written to from several goroutines.
 type stream interface {
-	Event(name string, data []byte) error
+	Event(name string, data wire.Message) error
 	Ping() error
 	Started() bool
 	Close()

@@ -4,8 +4,11 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/wire"
 )
 
 // readLine passes over the rest of a line that is too long, so that the next can be read.
@@ -29,14 +32,17 @@ type lineStream struct {
 	closed atomic.Bool
 }
 
-func (l *lineStream) Event(_ string, data []byte) error {
+func (l *lineStream) Event(_ string, data wire.Message) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed.Load() {
 		return io.ErrClosedPipe
 	}
-	_, _ = l.out.Write(data) // Flush reports any error.
-	_ = l.out.WriteByte('\n')
+	wire.Send("", data, "\n", func(part []byte) { _, _ = l.out.Write(part) }) // Flush reports any error.
+	// Other answers that are ready can then leave in the same write.
+	l.mu.Unlock()
+	runtime.Gosched()
+	l.mu.Lock()
 	err := l.out.Flush()
 	if err != nil {
 		l.broken()

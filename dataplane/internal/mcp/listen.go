@@ -33,7 +33,7 @@ type subscriptionParams struct {
 }
 
 func notify(stream stream, method string, params subscriptionParams) error {
-	return stream.Event("message", encode(outgoing[subscriptionParams]{JSONRPC: "2.0", Method: "notifications/" + method, Params: params}))
+	return stream.Event("message", wire.Encoded(encode(outgoing[subscriptionParams]{JSONRPC: "2.0", Method: "notifications/" + method, Params: params})))
 }
 
 // listen answers subscriptions/listen, when the stream ends.

@@ -4,7 +4,7 @@ import (
 	"github.com/goccy/go-json/jsontext"
 	json "github.com/goccy/go-json/v2"
 
-	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
+	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/wire"
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 )
@@ -41,24 +41,34 @@ type response struct {
 	asks bool
 	// meta replaces a modern result's usual _meta.
 	meta members
+
+	// to and id are set when it is sent.
+	to *peer
+	id []byte
 }
 
 func failure(code int, format string, args ...any) response {
 	return response{err: errorf(code, format, args...)}
 }
 
-// render encodes the response. The caller releases the buffer, and then the response.
-func (r *response) render(p *peer, id []byte) *buffer.Buffer {
-	size := 512 + len(id) + len(r.result) + len(p.endpoint.serverMeta)
+// answering addresses the response to a request, and so makes it ready to send.
+func (r *response) answering(p *peer, id []byte) wire.Message {
+	r.to, r.id = p, id
+	return r
+}
+
+// Size implements wire.Message.
+func (r *response) Size() int {
+	size := 512 + len(r.id) + len(r.result) + len(r.to.endpoint.serverMeta)
 	if r.tool != nil {
 		size += r.tool.Size()
 	}
-	out := buffer.Get(size)
-	out.Bytes = r.appendTo(out.Bytes, p, id)
-	return out
+	return size
 }
 
-func (r *response) appendTo(dst []byte, p *peer, id []byte) []byte {
+// Append implements wire.Message.
+func (r *response) Append(dst []byte, spill rawjson.Spill) []byte {
+	p, id := r.to, r.id
 	if dst = append(dst, `{"jsonrpc":"2.0"`...); id != nil {
 		dst = append(append(dst, `,"id":`...), id...)
 	} else if !p.modern { // JSON-RPC has null for an id that cannot be read. Modern MCP has no null id.
@@ -67,7 +77,7 @@ func (r *response) appendTo(dst []byte, p *peer, id []byte) []byte {
 	if r.err != nil {
 		return append(append(append(dst, `,"error":`...), encode(r.err)...), '}')
 	}
-	dst = append(append(dst, `,"result":{`...), r.result...)
+	dst = spill.Append(append(dst, `,"result":{`...), r.result)
 	var meta members
 	if p.modern {
 		if meta = r.meta; meta == nil {
@@ -75,7 +85,7 @@ func (r *response) appendTo(dst []byte, p *peer, id []byte) []byte {
 		}
 	}
 	if r.tool != nil {
-		dst = r.tool.AppendMembers(dst, meta)
+		dst = r.tool.AppendMembers(dst, meta, spill)
 	} else if meta != nil {
 		dst = append(append(append(rawjson.AppendComma(dst), `"_meta":{`...), meta...), '}')
 	}
@@ -98,6 +108,12 @@ func (r *response) release() {
 	if r.tool != nil {
 		r.tool.Release()
 	}
+}
+
+// answer sends a response on the peer's stream.
+func (p *peer) answer(id []byte, r *response) {
+	defer r.release()
+	_ = p.stream.Event("message", r.answering(p, id)) // A client that has gone cannot be told.
 }
 
 // outgoing is a notification, or a request to the client.

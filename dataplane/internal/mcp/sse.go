@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"net/http"
+	"runtime"
 	"sync/atomic"
 
 	"github.com/goccy/go-json/jsontext"
@@ -39,14 +40,14 @@ func (h *Handler) ServeSSE(w http.ResponseWriter, r *http.Request, e *Endpoint, 
 }
 
 func (h *Handler) openSession(w http.ResponseWriter, r *http.Request, p *peer) {
-	p.session, p.stream = h.relay.NewID(), wire.NewStream(w)
+	p.session, p.stream = h.relay.NewID(), wire.NewStream(w, r)
 	defer p.stream.Close()
 	s := &session{ctx: r.Context(), stream: p.stream, requests: semaphore.NewWeighted(maxSessionRequests)}
 	p.interests = &s.interests
 	defer h.sessions.add(p.scope(nil), s)()
 
 	h.watch(s.ctx, p, everything, subscriptionMeta{}, func() error {
-		return p.stream.Event("endpoint", []byte(r.URL.EscapedPath()+"?sessionid="+p.session))
+		return p.stream.Event("endpoint", wire.Encoded(r.URL.EscapedPath()+"?sessionid="+p.session))
 	})
 	_ = s.requests.Acquire(s.ctx, maxSessionRequests) // Let running calls answer, unless the client has gone.
 }
@@ -54,7 +55,7 @@ func (h *Handler) openSession(w http.ResponseWriter, r *http.Request, p *peer) {
 func (h *Handler) postToSession(w http.ResponseWriter, r *http.Request, p *peer) {
 	body, room, problem := h.ReadBody(w, r, p.endpoint, p.caller, h.maxBody)
 	if problem != nil {
-		writeProblem(w, p, problem)
+		writeProblem(w, r, p, problem)
 		return
 	}
 	defer body.Release()
@@ -63,13 +64,13 @@ func (h *Handler) postToSession(w http.ResponseWriter, r *http.Request, p *peer)
 	s, open := h.sessions.get(p.scope(nil))
 	if !open {
 		if !h.relay.Forward(w, r, body.Bytes, p.session) {
-			writeProblem(w, p, &wire.Problem{Status: http.StatusNotFound, Message: "there is no such session; open the stream again"})
+			writeProblem(w, r, p, &wire.Problem{Status: http.StatusNotFound, Message: "there is no such session; open the stream again"})
 		}
 		return
 	}
 	m, err := parse(wire.Trim(body.Bytes))
 	if err != nil {
-		wire.WriteJSON(w, http.StatusBadRequest, (&response{err: err}).appendTo(nil, p, m.ID))
+		wire.Reply(w, r, http.StatusBadRequest, (&response{err: err}).answering(p, m.ID))
 		return
 	}
 	if m.Method == "initialize" {
@@ -85,23 +86,22 @@ func (h *Handler) postToSession(w http.ResponseWriter, r *http.Request, p *peer)
 		return
 	}
 	if !s.requests.TryAcquire(1) {
-		writeProblem(w, p, &wire.Problem{Status: http.StatusServiceUnavailable, Message: "the session is closing, or has too many requests running"})
+		writeProblem(w, r, p, &wire.Problem{Status: http.StatusServiceUnavailable, Message: "the session is closing, or has too many requests running"})
 		return
 	}
 	ctx, done := h.cancellable(s.ctx, p, m) // Before the 202, which frees the client to cancel.
 	held := room
 	room = nil // The call outlasts this request.
-	go func() {
+	h.runners.start(func() {
 		defer s.requests.Release(1)
 		defer held.Release()
 		defer done()
-		answer := h.dispatch(ctx, p, m)
-		defer answer.release()
-		if ctx.Err() == nil { // A cancelled request gets no response.
-			out := answer.render(p, m.ID)
-			defer out.Release()
-			_ = s.stream.Event("message", out.Bytes) // A client that has gone cannot be told.
+		if answer := h.dispatch(ctx, p, m); ctx.Err() == nil {
+			p.answer(m.ID, answer)
+		} else { // A cancelled request gets no response.
+			answer.release()
 		}
-	}()
+	})
+	runtime.Gosched() // As in wire.WriteJSON.
 	w.WriteHeader(http.StatusAccepted)
 }

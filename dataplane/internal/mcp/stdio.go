@@ -19,7 +19,7 @@ func (h *Handler) ServeStdio(ctx context.Context, in io.Reader, out io.Writer, e
 	defer stop()
 	s := &stdio{
 		Handler: h, requests: semaphore.NewWeighted(maxSessionRequests),
-		client: peer{endpoint: e, stream: &lineStream{out: bufio.NewWriter(out), broken: stop}, streams: true, session: "stdio", interests: new(interests)},
+		client: peer{endpoint: e, stream: &lineStream{out: bufio.NewWriterSize(out, 64<<10), broken: stop}, streams: true, session: "stdio", interests: new(interests)},
 	}
 	stream := s.client.stream
 	defer stream.Close()
@@ -104,11 +104,11 @@ func (s *stdio) receiveBatch(ctx context.Context, line []byte) {
 		out := []byte("[")
 		for i, r := range requests {
 			if answer := s.run(r); answer != nil {
-				out = answer.appendTo(rawjson.AppendComma(out), &r.peer, r.message.ID)
+				out = answer.answering(&r.peer, r.message.ID).Append(rawjson.AppendComma(out), nil)
 				answer.release()
 			}
 			if len(out) > 1 && (i == len(requests)-1 || int64(len(out)) > s.maxBody) {
-				_ = p.stream.Event("message", append(out, ']')) // A client that has gone cannot be told.
+				_ = p.stream.Event("message", wire.Encoded(append(out, ']'))) // A client that has gone cannot be told.
 				out = out[:1]
 			}
 		}
@@ -156,10 +156,10 @@ func (s *stdio) accept(ctx context.Context, text []byte) *request {
 // start makes a client that sends faster than calls end wait, as any pipe would.
 func (s *stdio) start(ctx context.Context, work func()) {
 	if s.requests.Acquire(ctx, 1) == nil {
-		go func() {
+		s.runners.start(func() {
 			defer s.requests.Release(1)
 			work()
-		}()
+		})
 	}
 }
 
@@ -178,12 +178,4 @@ func (s *stdio) run(r *request) *response {
 		return nil
 	}
 	return answer
-}
-
-// answer sends a response on the peer's stream.
-func (p *peer) answer(id []byte, r *response) {
-	defer r.release()
-	out := r.render(p, id)
-	defer out.Release()
-	_ = p.stream.Event("message", out.Bytes) // A client that has gone cannot be told.
 }

@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"context"
 	"net/http"
 	"strings"
 
@@ -12,7 +11,7 @@ import (
 
 // ServeStreamable answers a request of the Streamable HTTP transport.
 func (h *Handler) ServeStreamable(w http.ResponseWriter, r *http.Request, e *Endpoint, caller string) {
-	p := &peer{endpoint: e, caller: caller, header: r.Header, stream: wire.NewStream(w)}
+	p := &peer{endpoint: e, caller: caller, header: r.Header, stream: wire.NewStream(w, r)}
 	version := headerValue(r.Header, "Mcp-Protocol-Version")
 	p.streams = strings.Contains(headerValue(r.Header, "Accept"), "text/event-stream")
 	if session := headerValue(r.Header, "Mcp-Session-Id"); strings.HasPrefix(session, sessionPrefix) {
@@ -27,14 +26,14 @@ func (h *Handler) ServeStreamable(w http.ResponseWriter, r *http.Request, e *End
 	}
 	body, room, problem := h.ReadBody(w, r, e, caller, h.maxBody)
 	if problem != nil {
-		writeProblem(w, p, problem)
+		writeProblem(w, r, p, problem)
 		return
 	}
 	defer room.Release()
 	input := wire.Trim(body.Bytes)
 	if isBatch(input) {
 		defer body.Release()
-		h.serveBatch(r.Context(), w, p, version, input)
+		h.serveBatch(w, r, p, version, input)
 		return
 	}
 	m, err := parse(input)
@@ -45,10 +44,10 @@ func (h *Handler) ServeStreamable(w http.ResponseWriter, r *http.Request, e *End
 	if err != nil {
 		p.modern = version == modernVersion
 	} else if err = p.negotiate(version, m); err == nil {
-		h.serveMessage(r.Context(), w, p, m)
+		h.serveMessage(w, r, p, m)
 		return
 	}
-	respond(w, p, m.ID, &response{err: err})
+	respond(w, r, p, m.ID, &response{err: err})
 }
 
 // openStream answers an older client's GET. If its home has gone, so have its
@@ -79,77 +78,78 @@ func (p *peer) holder(m *message) string {
 	return holder
 }
 
-func (h *Handler) serveMessage(ctx context.Context, w http.ResponseWriter, p *peer, m *message) {
+func (h *Handler) serveMessage(w http.ResponseWriter, r *http.Request, p *peer, m *message) {
 	if m.Method == "initialize" && !p.modern {
 		if session := h.newSessionID(p.endpoint, m.Params.Capabilities); session != "" {
 			w.Header().Set("Mcp-Session-Id", session)
 		}
 	}
-	ctx, done := h.cancellable(ctx, p, m)
+	ctx, done := h.cancellable(r.Context(), p, m)
 	defer done()
 	if answer := h.dispatch(ctx, p, m); answer != nil {
-		respond(w, p, m.ID, answer)
+		respond(w, r, p, m.ID, answer)
 	} else {
 		w.WriteHeader(http.StatusAccepted)
 	}
 }
 
 // respond sends plain JSON, unless something has been streamed ahead of the response.
-func respond(w http.ResponseWriter, p *peer, id []byte, answer *response) {
-	defer answer.release()
-	out := answer.render(p, id)
-	defer out.Release()
-	switch {
-	case p.stream.Started():
-		_ = p.stream.Event("message", out.Bytes) // A client that has gone cannot be told.
-	case answer.tool != nil && answer.tool.Failure != nil && answer.tool.Failure.Kind == call.Overloaded:
-		wire.WriteJSON(w, http.StatusServiceUnavailable, out.Bytes)
-	case answer.err != nil:
-		wire.WriteJSON(w, answer.err.status(p.modern), out.Bytes)
-	default:
-		wire.WriteJSON(w, http.StatusOK, out.Bytes)
+func respond(w http.ResponseWriter, r *http.Request, p *peer, id []byte, answer *response) {
+	if p.stream.Started() {
+		p.answer(id, answer)
+		return
 	}
+	defer answer.release()
+	wire.Reply(w, r, answer.status(p.modern), answer.answering(p, id))
 }
 
-func writeProblem(w http.ResponseWriter, p *peer, problem *wire.Problem) {
-	answer := failure(codeInvalidRequest, "%s", problem.Message)
-	wire.WriteJSON(w, problem.Status, answer.appendTo(nil, p, nil))
+func (r *response) status(modern bool) int {
+	switch {
+	case r.err != nil:
+		return r.err.status(modern)
+	case r.tool != nil && r.tool.Failure != nil && r.tool.Failure.Kind == call.Overloaded:
+		return http.StatusServiceUnavailable
+	}
+	return http.StatusOK
+}
+
+func writeProblem(w http.ResponseWriter, r *http.Request, p *peer, problem *wire.Problem) {
+	wire.Reply(w, r, problem.Status, new(failure(codeInvalidRequest, "%s", problem.Message)).answering(p, nil))
 }
 
 // serveBatch answers one message at a time, so that a batch holds no more memory
 // than a single call.
-func (h *Handler) serveBatch(ctx context.Context, w http.ResponseWriter, p *peer, version string, input []byte) {
+func (h *Handler) serveBatch(w http.ResponseWriter, r *http.Request, p *peer, version string, input []byte) {
 	batch, err := splitBatch(input, version)
 	if err != nil {
-		respond(w, p, nil, &response{err: err})
+		respond(w, r, p, nil, &response{err: err})
 		return
 	}
 	p.capabilities, p.streams = nil, false // The reply is not a stream.
-	separator := []byte("[")
+	separator := "["
 	for _, element := range batch {
 		m, err := parse(element)
 		answer := &response{err: err}
 		if err == nil {
-			answer = h.dispatch(ctx, p, m)
+			answer = h.dispatch(r.Context(), p, m)
 		}
 		if answer == nil {
 			continue
 		}
-		if separator[0] == '[' {
+		if separator == "[" {
 			wire.StartJSON(w, http.StatusOK)
 		}
-		part := answer.appendTo(separator, p, m.ID)
-		failed := wire.Write(w, part)
+		failed := wire.Continue(w, r, separator, answer.answering(p, m.ID), "")
 		answer.release()
-		if separator = []byte(","); failed != nil {
+		if separator = ","; failed != nil {
 			return
 		}
 	}
-	if separator[0] == '[' {
+	if separator == "[" {
 		w.WriteHeader(http.StatusAccepted)
 		return
 	}
-	_ = wire.Write(w, []byte("]")) // A client that has gone cannot be told.
+	_ = wire.Continue(w, r, "]", wire.Encoded(nil), "") // A client that has gone cannot be told.
 }
 
 // headerValue is Header.Get for a name that is already canonical.

@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"net/http"
+	"runtime"
 	"sync"
 	"time"
 )
@@ -15,20 +16,21 @@ const KeepAlive = 15 * time.Second
 type Stream struct {
 	mu      sync.Mutex
 	w       http.ResponseWriter
+	r       *http.Request
 	started bool
 	err     error
 }
 
 // NewStream returns a stream that has not started.
-func NewStream(w http.ResponseWriter) *Stream { return &Stream{w: w} }
+func NewStream(w http.ResponseWriter, r *http.Request) *Stream { return &Stream{w: w, r: r} }
 
 // Event sends data, which must hold no line break.
-func (s *Stream) Event(name string, data []byte) error {
-	return s.write([]byte("event: "+name+"\ndata: "), data, []byte("\n\n"))
+func (s *Stream) Event(name string, data Message) error {
+	return s.write("event: "+name+"\ndata: ", data, "\n\n")
 }
 
 // Ping sends a comment, which clients ignore.
-func (s *Stream) Ping() error { return s.write([]byte(": keep-alive\n\n")) }
+func (s *Stream) Ping() error { return s.write(": keep-alive", Encoded(nil), "\n\n") }
 
 // Started reports whether anything has been sent.
 func (s *Stream) Started() bool {
@@ -45,22 +47,21 @@ func (s *Stream) Close() {
 	s.err = errors.New("the stream is closed")
 }
 
-func (s *Stream) write(parts ...[]byte) error {
+func (s *Stream) write(head string, m Message, tail string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.started && s.err == nil {
+	if s.err != nil {
+		return s.err
+	}
+	if !s.started {
 		s.started = true
 		header := s.w.Header()
 		header.Set("Content-Type", "text/event-stream")
 		header.Set("Cache-Control", "no-store, no-transform")
 		header.Set("X-Accel-Buffering", "no")
 	}
-	for _, part := range parts {
-		if s.err == nil {
-			s.err = Write(s.w, part)
-		}
-	}
-	if s.err == nil {
+	if s.err = Continue(s.w, s.r, head, m, tail); s.err == nil {
+		runtime.Gosched() // As in WriteJSON.
 		s.err = http.NewResponseController(s.w).Flush()
 	}
 	return s.err

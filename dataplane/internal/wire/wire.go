@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"runtime"
 	"slices"
@@ -48,8 +49,16 @@ func ReadJSON(w http.ResponseWriter, r *http.Request, limit int64) (*buffer.Buff
 		return nil, tooLarge(limit)
 	}
 	body := buffer.Get(int(min(r.ContentLength, trustedLength)) + bytes.MinRead)
-	read := bytes.NewBuffer(body.Bytes)
-	_, err := read.ReadFrom(http.MaxBytesReader(w, r.Body, limit))
+	limited, read := http.MaxBytesReader(w, r.Body, limit), bytes.NewBuffer(body.Bytes)
+	if r.ContentLength > trustedLength {
+		if _, err := io.CopyN(read, limited, trustedLength); err == nil { // Otherwise the next read fails too.
+			start := body
+			body = buffer.Get(int(r.ContentLength) + bytes.MinRead)
+			read = bytes.NewBuffer(append(body.Bytes, read.Bytes()...))
+			start.Release()
+		}
+	}
+	_, err := read.ReadFrom(limited)
 	if body.Bytes = read.Bytes(); err == nil {
 		return body, nil
 	}
@@ -71,17 +80,21 @@ func Trim(body []byte) []byte {
 
 // WriteJSON sends a whole reply.
 func WriteJSON(w http.ResponseWriter, status int, body []byte) {
-	w.Header()["Content-Length"] = []string{strconv.Itoa(len(body))}
+	writeWhole(w, status, len(body), func() { _, _ = w.Write(body) }) // A client that has gone cannot be told.
+}
+
+func writeWhole(w http.ResponseWriter, status, size int, writeBody func()) {
+	w.Header()["Content-Length"] = []string{strconv.Itoa(size)}
 	StartJSON(w, status)
-	_ = Write(w, body) // A client that has gone cannot be told.
-	if len(body) <= bufferedReply {
+	LimitWriting(w)
+	if writeBody(); size <= bufferedReply {
 		// It goes out as the handler returns. Under load, yielding first gathers those
 		// writes into runs, which cost much less than each between other work.
 		runtime.Gosched()
 	}
 }
 
-// StartJSON sends the headers of a reply that Write goes on with.
+// StartJSON sends the headers of a reply that Continue goes on with.
 func StartJSON(w http.ResponseWriter, status int) {
 	header := w.Header()
 	header["Content-Type"], header["Cache-Control"], header["X-Content-Type-Options"] = jsonType, noStore, noSniff
@@ -91,11 +104,9 @@ func StartJSON(w http.ResponseWriter, status int) {
 	w.WriteHeader(status)
 }
 
-// Write sends part of a reply, within writeTimeout.
-func Write(w http.ResponseWriter, part []byte) error {
+// LimitWriting gives the client writeTimeout from now to take what is written.
+func LimitWriting(w http.ResponseWriter) {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout)) // Not every writer has deadlines.
-	_, err := w.Write(part)
-	return err
 }
 
 // WriteError sends {"error": message}.
