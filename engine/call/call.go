@@ -16,6 +16,8 @@ import (
 type Call struct {
 	// Caller identifies who authenticated, or is empty.
 	Caller string
+	// Owner is set when an agent calls, and is whose agent it is.
+	Owner  string
 	Client Client
 	// Answer is empty in a call's first round.
 	Answer Answer

@@ -36,6 +36,9 @@ func (l *loader) loadTool(definition *beaverv1.Tool) (t *Tool, err error) {
 	if t.backend, err = l.backend(definition); err != nil {
 		return nil, err
 	}
+	if len(l.upstreams) > 1 {
+		t.upstream = upstreamOf(definition)
+	}
 	if t.proxied, _ = t.backend.(*proxy.Tool); t.proxied != nil && definition.GetShaping().GetRedactions() != nil {
 		return nil, errors.New("its results are its upstream's own, and cannot be redacted")
 	}

@@ -19,6 +19,13 @@ type Mandate struct {
 	Server *beaverv1.GatewayServer
 }
 
+func (m *Mandate) owner() string {
+	if m == nil {
+		return ""
+	}
+	return string(agent.OwnerOf(m.Agent.ID()))
+}
+
 // Agent is who a gateway's caller acts as.
 type Agent interface {
 	ID() string

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/agent"
 	"github.com/mcp-beaver/mcp-beaver/engine/backend/proxy"
+	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/control"
 )
@@ -36,7 +38,7 @@ func (t *Tool) attempt(ctx context.Context, c *call.Call, exchange call.Exchange
 			return nil, err
 		}
 	}
-	claim, err := t.server.runtime.budget.Admit(ctx)
+	claim, err := t.admit(ctx, c)
 	if err != nil {
 		return nil, call.Failf(call.Overloaded, "the call was not sent, because %v; try again shortly", err)
 	}
@@ -57,6 +59,13 @@ func (t *Tool) attempt(ctx context.Context, c *call.Call, exchange call.Exchange
 	}
 	result.Claim = claim
 	return result, nil
+}
+
+// admit finds room for the reply within the shares of its server, upstream and caller, so
+// that none of them starves its neighbours. The servers that one owner added share too.
+func (t *Tool) admit(ctx context.Context, c *call.Call) (*buffer.Claim, error) {
+	server := t.server.Name
+	return t.server.runtime.budget.Admit(ctx, string(agent.OwnerOf(server)), server, t.upstream, c.Owner, c.Caller)
 }
 
 func (t *Tool) healthOf(ctx context.Context, err error) control.Health {

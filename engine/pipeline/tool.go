@@ -55,6 +55,8 @@ type Tool struct {
 	fixed   *call.Result
 	backend call.Backend
 	shaper  *shape.Shaper
+	// upstream is set if the server has several.
+	upstream string
 	// proxied is the backend again, when the tool's schema is its upstream's.
 	proxied *proxy.Tool
 
@@ -132,7 +134,7 @@ func (t *Tool) check(ctx context.Context, request *Request) (c *call.Call, shown
 	if err := control.RejectEmpty(t.controls.GetNonEmptyArguments(), shown); err != nil {
 		return nil, nil, err
 	}
-	c = &call.Call{Caller: request.Caller, Client: request.Client, Answer: request.Answer, Arguments: shown}
+	c = &call.Call{Caller: request.Caller, Owner: request.Mandate.owner(), Client: request.Client, Answer: request.Answer, Arguments: shown}
 	if c.Forwarded, err = control.Forward(t.controls.GetForwardedHeaders(), request.Header); err != nil {
 		return nil, nil, err
 	}

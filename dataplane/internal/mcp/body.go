@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/wire"
+	"github.com/mcp-beaver/mcp-beaver/engine/agent"
 	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
 )
 
@@ -22,6 +23,7 @@ type Room struct {
 	io.ReadCloser
 	request *http.Request
 	budget  *buffer.Budget
+	tenant  []string
 
 	read, covered int64
 	claim         *buffer.Claim
@@ -34,7 +36,7 @@ type Room struct {
 func (h *Handler) ReadBody(w http.ResponseWriter, r *http.Request, e *Endpoint, caller string, limit int64) (*buffer.Buffer, *Room, *wire.Problem) {
 	var room *Room
 	if r.ContentLength < 0 || r.ContentLength > smallBody {
-		room = &Room{ReadCloser: r.Body, request: r, budget: h.bodies}
+		room = &Room{ReadCloser: r.Body, request: r, budget: h.bodies, tenant: []string{string(agent.OwnerOf(e.Name)), e.Name, caller}}
 		r = r.WithContext(r.Context()) // net/http needs to find its own body in the original.
 		r.Body = room
 	}
@@ -64,7 +66,7 @@ func (r *Room) cover(size int64) (err error) {
 	ctx, cancel := context.WithTimeout(r.request.Context(), bodyPatience)
 	defer cancel()
 	if r.claim == nil {
-		if r.claim, err = r.budget.Admit(ctx); err != nil {
+		if r.claim, err = r.budget.Admit(ctx, r.tenant...); err != nil {
 			return err
 		}
 	}
