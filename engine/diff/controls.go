@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/glob"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
@@ -16,6 +16,9 @@ import (
 )
 
 func (r report) controls(old, now *beaverv1.Controls) {
+	if proto.Equal(old, now) {
+		return
+	}
 	r.restrictions(old.GetRestrictions(), now.GetRestrictions())
 	for name, v := range match(old.GetNonEmptyArguments(), now.GetNonEmptyArguments(), argumentName) {
 		r.guard(v.old != nil, v.now != nil, "refuses an empty "+name)
@@ -169,7 +172,5 @@ func couldSend(input *beaverv1.Schema, pin *beaverv1.Pin) bool {
 
 // spansArguments reports whether one argument's presence may bear on the others.
 func spansArguments(input *beaverv1.Schema) bool {
-	return slices.ContainsFunc(differing(input, &beaverv1.Schema{}), func(field protoreflect.Name) bool {
-		return !slices.Contains([]protoreflect.Name{"type", "description", "properties", "keywords", "exclusive", "key_restrictions", "definitions"}, field)
-	})
+	return differing(input, new(beaverv1.Schema), "type", "description", "properties", "keywords", "exclusive", "key_restrictions", "definitions") != nil
 }

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
+
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protopath"
-	"google.golang.org/protobuf/reflect/protorange"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/schema"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
@@ -44,13 +43,11 @@ func (r report) input(old, now *beaverv1.Tool, pinned []string) {
 // unworded returns a schema without what is only published.
 func unworded(s *beaverv1.Schema) *beaverv1.Schema {
 	s = proto.CloneOf(cmp.Or(s, &beaverv1.Schema{}))
-	_ = protorange.Range(s.ProtoReflect(), func(at protopath.Values) error { // It fails only if this does.
-		if message, ok := at.Index(-1).Value.Interface().(protoreflect.Message); ok {
-			if s, ok := message.Interface().(*beaverv1.Schema); ok {
-				s.Description, s.Keywords = "", nil
-			}
+	ir.Walk(s, func(message proto.Message) bool {
+		if s, ok := message.(*beaverv1.Schema); ok {
+			s.Description, s.Keywords = "", nil
 		}
-		return nil
+		return true
 	})
 	return s
 }

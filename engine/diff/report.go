@@ -35,28 +35,34 @@ func (r report) add(effect Effect, format string, args ...any) {
 // judged. Each rule ends with it, so a field that joins the IR is never overlooked.
 // It shows no value, since any might be a secret.
 func (r report) rest(old, now proto.Message, judged ...protoreflect.Name) {
-	for _, name := range differing(old, now) {
-		if !slices.Contains(judged, name) {
-			r.add(Widens, "its %s changed, and what that allows cannot be told", spoken(name))
-		}
+	for _, name := range differing(old, now, judged...) {
+		r.add(Widens, "its %s changed, and what that allows cannot be told", spoken(name))
 	}
 }
 
 // wording reports fields that are only words for a model or a person to read, and returns their names.
 func (r report) wording(old, now proto.Message, fields ...protoreflect.Name) []protoreflect.Name {
-	for _, name := range differing(old, now) {
-		if slices.Contains(fields, name) {
+	a, b := old.ProtoReflect(), now.ProtoReflect()
+	for _, name := range fields {
+		if differs(a, b, a.Descriptor().Fields().ByName(name)) {
 			r.add(Neutral, "its %s changed", spoken(name))
 		}
 	}
 	return fields
 }
 
-func differing(old, now proto.Message) (names []protoreflect.Name) {
+func differs(a, b protoreflect.Message, field protoreflect.FieldDescriptor) bool {
+	return a.Has(field) != b.Has(field) || a.Has(field) && !a.Get(field).Equal(b.Get(field))
+}
+
+func differing(old, now proto.Message, ignored ...protoreflect.Name) (names []protoreflect.Name) {
+	if old == now { // Most often both are absent.
+		return nil
+	}
 	a, b := old.ProtoReflect(), now.ProtoReflect()
 	fields := a.Descriptor().Fields()
 	for i := range fields.Len() {
-		if field := fields.Get(i); a.Has(field) != b.Has(field) || a.Has(field) && !a.Get(field).Equal(b.Get(field)) {
+		if field := fields.Get(i); !slices.Contains(ignored, field.Name()) && differs(a, b, field) {
 			names = append(names, field.Name())
 		}
 	}

@@ -118,9 +118,11 @@ var verbMethods = map[string]string{
 	"delete": http.MethodDelete, "remove": http.MethodDelete,
 }
 
+var spaces = strings.NewReplacer("_", " ", "-", " ")
+
 func titleOf(name string) string {
 	first, width := utf8.DecodeRuneInString(name)
-	return strings.NewReplacer("_", " ", "-", " ").Replace(fmt.Sprintf("%c%s", unicode.ToUpper(first), name[width:]))
+	return spaces.Replace(fmt.Sprintf("%c%s", unicode.ToUpper(first), name[width:]))
 }
 
 var portableName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)

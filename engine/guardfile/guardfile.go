@@ -60,8 +60,9 @@ type compiler struct {
 	grants      []*grant
 	grantsNamed map[string]*grant
 	// offered includes the grants that a denial has removed.
-	offered []*grant
-	indexed *grantIndex
+	offered   []*grant
+	indexed   *grantIndex
+	mentioned *mentions
 	// denied holds the routes that denials have named, or have removed a grant of.
 	denied []*beaverv1.HttpRequest
 	// inWrap holds the names of the wrap's children.

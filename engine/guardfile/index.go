@@ -20,8 +20,11 @@ var verbSynonyms = map[string]string{
 type phrase struct{ verb, resource string }
 
 // meaning is the same for all spellings of a phrase.
-func meaning(verb, resource string) phrase {
-	return phrase{cmp.Or(verbSynonyms[verb], verb), inflection.Singular(strings.ToLower(resource))}
+func (x *grantIndex) meaning(verb, resource string) phrase {
+	if _, known := x.singulars[resource]; !known { // Each takes a hundred regular expressions.
+		x.singulars[resource] = inflection.Singular(strings.ToLower(resource))
+	}
+	return phrase{cmp.Or(verbSynonyms[verb], verb), x.singulars[resource]}
 }
 
 // grantIndex finds offered grants, so that no rule needs a pass over them all.
@@ -30,8 +33,9 @@ type grantIndex struct {
 	byOperation map[string][]*grant
 	// byWords and byRoute hold each grant under what it means, and under its verb with "*".
 	byWords, byRoute map[phrase][]*grant
-	// routes is empty unless the grants are inline.
-	routes routeTable
+	// byRoute and routes are empty unless the grants are inline.
+	routes    routeTable
+	singulars map[string]string
 }
 
 // index may be called once every grant has been offered.
@@ -41,39 +45,42 @@ func (c *compiler) index() *grantIndex {
 	}
 	x := &grantIndex{
 		named: map[string]*grant{}, byOperation: map[string][]*grant{},
-		byWords: map[phrase][]*grant{}, byRoute: map[phrase][]*grant{},
+		byWords: map[phrase][]*grant{}, byRoute: map[phrase][]*grant{}, singulars: map[string]string{},
 	}
-	_, isInline := c.catalog.(inline)
+	var routes []*inlineRoute
 	for _, g := range c.offered {
-		if isInline && g.tool.GetHttp() != nil {
-			r := x.routes.add(g.tool.GetHttp())
-			r.grants = append(r.grants, g)
-		}
-	}
-	for _, g := range c.offered {
-		add := func(to map[phrase][]*grant, p phrase) {
-			for _, key := range []phrase{p, {p.verb, wildcard}} {
-				to[key] = append(to[key], g)
-			}
-		}
 		x.named[g.tool.GetName()] = cmp.Or(x.named[g.tool.GetName()], g)
 		x.byOperation[g.operation] = append(x.byOperation[g.operation], g)
-		add(x.byWords, meaning(g.verb, g.resource))
-		request := g.tool.GetHttp()
-		meanings := routeMeanings(request.GetMethod(), request.GetPath())
-		for _, template := range x.routes.templatesOf(request) {
-			meanings = append(meanings, routeMeanings(request.GetMethod(), template.path)...)
+		file(x.byWords, x.meaning(g.verb, g.resource), g)
+		if _, isInline := c.catalog.(inline); isInline && g.tool.GetHttp() != nil {
+			r := x.routes.add(g.tool.GetHttp())
+			if r.grants = append(r.grants, g); len(r.grants) == 1 {
+				routes = append(routes, r)
+			}
 		}
-		for _, p := range meanings {
-			add(x.byRoute, p)
+	}
+	for _, r := range routes {
+		for _, template := range append(x.routes.templatesOf(r), r) {
+			if template != r && template.method == r.method {
+				template.cases = append(template.cases, r)
+			}
+			for _, p := range x.routeMeanings(r.method, template.path) {
+				file(x.byRoute, p, r.grants...)
+			}
 		}
 	}
 	c.indexed = x
 	return x
 }
 
+func file(under map[phrase][]*grant, p phrase, grants ...*grant) {
+	for _, key := range []phrase{p, {p.verb, wildcard}} {
+		under[key] = append(under[key], grants...)
+	}
+}
+
 // routeMeanings reads DELETE /repos/{owner}/{repo} as `delete repo`.
-func routeMeanings(method, path string) (meanings []phrase) {
+func (x *grantIndex) routeMeanings(method, path string) (meanings []phrase) {
 	segments := strings.Split(strings.TrimRight(path, "/"), "/")
 	isParameter := func(segment string) bool { return strings.Contains(segment, "{") }
 	verbs := methodVerbs[method]
@@ -82,7 +89,7 @@ func routeMeanings(method, path string) (meanings []phrase) {
 	}
 	names := append([]string{""}, slices.DeleteFunc(segments, isParameter)...)
 	for _, verb := range verbs {
-		meanings = append(meanings, meaning(verb, names[len(names)-1]))
+		meanings = append(meanings, x.meaning(verb, names[len(names)-1]))
 	}
 	return meanings
 }
@@ -94,5 +101,5 @@ var methodVerbs = map[string][]string{
 
 // paraphrased returns the grants whose words mean what the sentence's do.
 func (c *compiler) paraphrased(s *sentence) []*grant {
-	return c.index().byWords[meaning(s.verb, s.resource)]
+	return c.index().byWords[c.index().meaning(s.verb, s.resource)]
 }

@@ -73,7 +73,7 @@ func (c inline) grants(s *sentence) []*grant {
 // denial has no document to look the sentence up in. It finds the operations of the
 // grants that its words or their routes point to, and of any that lie within those.
 func (c inline) denial(s *sentence) (operations []string) {
-	meant := slices.Concat(c.paraphrased(s), c.index().byRoute[meaning(s.verb, s.resource)])
+	meant := slices.Concat(c.paraphrased(s), c.index().byRoute[c.index().meaning(s.verb, s.resource)])
 	var cases []*grant
 	s.read(
 		once("op", func(n *node) {

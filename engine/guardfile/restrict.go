@@ -1,14 +1,12 @@
 package guardfile
 
 import (
-	"net/url"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/control"
-	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
+	"github.com/mcp-beaver/mcp-beaver/engine/schema"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
@@ -36,8 +34,8 @@ func (c *compiler) restrict(n *node) {
 	if name == "" {
 		return
 	}
-	used := false
-	for _, g := range c.offered {
+	used, grants := false, c.mentions().of(name)
+	for _, g := range grants {
 		if c.serves(g) && g.tier.inherits(n.tier) {
 			c.checkWrittenPath(n, g, name, globs)
 		}
@@ -47,20 +45,14 @@ func (c *compiler) restrict(n *node) {
 			require(n, g, argument.GetKeys())
 		}
 		used = c.checkWrittenQuery(n, g, name, globs) || used
+		used = c.restrictPins(n, g, name, globs) || used
 	}
-	used = c.restrictPins(n, name, globs) || used
-	switch used = c.restrictKeys(n, name, globs, used); {
-	case used || slices.ContainsFunc(c.offered, (*grant).incomplete):
+	switch used = c.restrictKeys(n, grants, name, globs, used); {
+	case used || c.mentions().incomplete:
 	case n.inherited():
 		n.drop("no tool here has a parameter `%s`", name)
 	default:
-		known := map[string]bool{}
-		for _, g := range c.offered {
-			for name := range g.sentAs {
-				known[name] = true
-			}
-		}
-		n.unknown(n.Args[0].Pos, "parameter", name, keysOf(n, known))
+		n.unknown(n.Args[0].Pos, "parameter", name, keysOf(n, c.mentions().parameters))
 	}
 }
 
@@ -82,62 +74,40 @@ func (g *grant) spelling(name string) (arguments []*beaverv1.ArgumentPath) {
 }
 
 // restrictPins holds a pinned parameter to the rule, or a tier could pin what its base
-// forbids. It reports whether there is one of that name.
-func (c *compiler) restrictPins(n *node, name string, globs []string) (found bool) {
-	for _, pin := range c.root.named("pin") {
-		for _, query := range pin.named("query") {
-			if len(pin.Args) == 0 || len(query.Args) == 0 || !spelledAs(query.Args[0].Text, name) {
-				continue
-			}
-			if g := c.grantsNamed[pin.Args[0].Text]; g != nil {
-				found = true
-				c.bind(n, g, &beaverv1.Restriction{Argument: &beaverv1.ArgumentPath{Keys: []string{query.Args[0].Text}}, Globs: globs})
-			}
+// forbids. It reports whether the grant has one of that name.
+func (c *compiler) restrictPins(n *node, g *grant, name string, globs []string) (found bool) {
+	for _, pinned := range c.mentions().pinned[g] {
+		if spelledAs(pinned, name) {
+			found = true
+			c.bind(n, g, &beaverv1.Restriction{Argument: &beaverv1.ArgumentPath{Keys: []string{pinned}}, Globs: globs})
 		}
 	}
 	return found
 }
 
-// checkWrittenPath keeps a tier from dodging its base's rule by writing a value, or
-// another name, where a base's path has the parameter.
-func (c *compiler) checkWrittenPath(n *node, g *grant, name string, globs []string) {
-	ours := strings.FieldsFunc(g.tool.GetHttp().GetPath(), isSlash)
-	for _, template := range c.index().routes.templatesOf(g.tool.GetHttp()) {
-		at := slices.Index(strings.FieldsFunc(template.path, isSlash), "{"+name+"}")
-		if at < 0 || at >= len(ours) || spelledAs(ours[at], "{"+name+"}") {
-			continue
+// restrictKeys binds the places where a name can be sent other than as an argument
+// of its own: inside an object, and in a fixed body. It reports whether the rule
+// is in use, which it is if it already binds an argument.
+func (c *compiler) restrictKeys(n *node, grants []*grant, name string, globs []string, bindsArgument bool) bool {
+	rule := &beaverv1.KeyRestriction{Key: name, Globs: globs}
+	used := bindsArgument
+	var bound []*grant
+	for _, g := range grants {
+		declared, open := schema.HoldsKey(g.tool.GetInput(), name)
+		if declared || open {
+			bound = append(bound, g)
 		}
-		if value, _ := url.PathUnescape(ours[at]); strings.Contains(value, "{") || !allows(globs, value) {
-			g.errorf("this has `%s` where %s has `{%s}`, so the rule at %v would not bind it; write `{%[3]s}`, or grant it in the base", ours[at], template.path, name, n.place())
-			return
-		}
+		fixed := checkFixedKeys(g, n, rule, c.serves(g))
+		used = used || declared || fixed
 	}
-}
-
-func isSlash(r rune) bool { return r == '/' }
-
-func allows(globs []string, value string) bool {
-	return control.Restrictions{{Argument: &beaverv1.ArgumentPath{Keys: []string{""}}, Globs: globs}}.Allow("", value)
-}
-
-// checkWrittenQuery holds a query that is written into a path to the rule. It reports
-// whether that query has the name.
-func (c *compiler) checkWrittenQuery(n *node, g *grant, name string, globs []string) (found bool) {
-	for _, parameter := range g.tool.GetHttp().GetQuery() {
-		text := parameter.GetValue().GetText()
-		if text == nil || !spelledAs(parameter.GetName(), name) {
-			continue
-		}
-		found = true
-		switch parts := text.GetParts(); {
-		case !c.serves(g), len(parts) == 1 && parts[0].GetArgument() != nil:
-		case len(parts) > 1:
-			g.errorf("this builds `%s` from parts, which the rule at %v cannot check; write `%s={%s}`", name, n.place(), name, name)
-		case !allows(globs, rawjson.Text(call.Arguments{}.Evaluate(parameter.GetValue()))):
-			g.errorf("this fixes `%s` to a value that the rule at %v refuses; make it match %s", name, n.place(), strings.Join(globs, " or "))
-		}
+	if !used {
+		return false
 	}
-	return found
+	for _, g := range bound {
+		g.tool.Input.KeyRestrictions = append(g.tool.Input.KeyRestrictions, rule)
+		c.note(n, g.tool, schema.RuleOf(rule))
+	}
+	return true
 }
 
 // incomplete reports whether a fault may have cost the grant some of its inputs.

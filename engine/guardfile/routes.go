@@ -18,6 +18,8 @@ type inlineRoute struct {
 	method, path string
 	segments     []route.Segment
 	grants       []*grant
+	// cases are the other routes that lie within it.
+	cases []*inlineRoute
 }
 
 func routeOf(request *beaverv1.HttpRequest) *inlineRoute {
@@ -51,7 +53,7 @@ func (t *routeTable) add(request *beaverv1.HttpRequest) *inlineRoute {
 	return t.known[key]
 }
 
-// within returns the grants that send nothing but requests of this route, by name.
+// within returns the grants that send nothing but requests of this route.
 func (t *routeTable) within(request *beaverv1.HttpRequest) (grants []*grant) {
 	wide := routeOf(request)
 	for _, other := range t.tree.Near(wide.segments) {
@@ -59,13 +61,11 @@ func (t *routeTable) within(request *beaverv1.HttpRequest) (grants []*grant) {
 			grants = append(grants, other.grants...)
 		}
 	}
-	slices.SortFunc(grants, func(a, b *grant) int { return strings.Compare(a.tool.GetName(), b.tool.GetName()) })
 	return grants
 }
 
-// templatesOf returns the other paths, of any method, that the request's is a case of.
-func (t *routeTable) templatesOf(request *beaverv1.HttpRequest) []*inlineRoute {
-	ours := routeOf(request)
+// templatesOf returns the other paths, of any method, that ours is a case of.
+func (t *routeTable) templatesOf(ours *inlineRoute) []*inlineRoute {
 	return slices.DeleteFunc(t.tree.Over(ours.segments), func(other *inlineRoute) bool {
 		return other.path == ours.path || !route.Covers(other.segments, ours.segments)
 	})
@@ -73,15 +73,18 @@ func (t *routeTable) templatesOf(request *beaverv1.HttpRequest) []*inlineRoute {
 
 // casesOf returns the grants whose routes lie within g's, as /repos/acme/site does
 // within /repos/{owner}/{repo}. A GraphQL operation is not all of its route, so it has none.
-func (c *compiler) casesOf(g *grant) []*grant {
+func (c *compiler) casesOf(g *grant) (grants []*grant) {
 	request := g.tool.GetHttp()
-	if g.operation != operationOf(request.GetMethod(), request.GetPath()) {
+	wide := c.index().routes.known[[2]string{request.GetMethod(), request.GetPath()}]
+	if wide == nil || g.operation != operationOf(wide.method, wide.path) {
 		return nil
 	}
-	wide := routeOf(request)
-	return slices.DeleteFunc(c.index().routes.within(request), func(other *grant) bool {
-		return other.operation == g.operation && routeOf(other.tool.GetHttp()).covers(wide)
-	})
+	for _, other := range wide.cases {
+		if operationOf(other.method, other.path) != g.operation || !other.covers(wide) {
+			grants = append(grants, other.grants...)
+		}
+	}
+	return grants
 }
 
 // servedCasesOf is casesOf for a tool's name.

@@ -8,16 +8,14 @@ import (
 	"strings"
 
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protopath"
-	"google.golang.org/protobuf/reflect/protorange"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
-// Encode returns the policy's bytes, which are the same for equal policies.
-func Encode(policy *beaverv1.Policy) ([]byte, error) {
-	return proto.MarshalOptions{Deterministic: true}.Marshal(policy)
+// Encode returns the bytes of a policy, or of a part of one. Equal ones have the same.
+func Encode(message proto.Message) ([]byte, error) {
+	return proto.MarshalOptions{Deterministic: true}.Marshal(message)
 }
 
 // Hash names an encoded policy.
@@ -41,26 +39,33 @@ func Decode(encoded []byte) (*beaverv1.Policy, error) {
 
 // RefuseUnknown fails if the message holds, at any depth, a field or an enum
 // value from a newer build.
-func RefuseUnknown(message proto.Message) error {
-	return protorange.Range(message.ProtoReflect(), func(at protopath.Values) error {
-		last := at.Index(-1)
-		if last.Step.Kind() == protopath.UnknownAccessStep {
-			return fmt.Errorf("%v has a field that this version does not know; upgrade this process", at.Path[:at.Len()-1])
+func RefuseUnknown(message proto.Message) (err error) {
+	Walk(message, func(message proto.Message) bool {
+		m := message.ProtoReflect()
+		if len(m.GetUnknown()) > 0 {
+			err = fmt.Errorf("%s has a field that this version does not know; upgrade this process", m.Descriptor().FullName())
 		}
-		number, isEnum := last.Value.Interface().(protoreflect.EnumNumber)
-		if isEnum && enclosingField(at.Path).Enum().Values().ByNumber(number) == nil {
-			return fmt.Errorf("%v has the value %d, which this version does not know; upgrade this process", at.Path, number)
+		for fields, i := m.Descriptor().Fields(), 0; i < fields.Len(); i++ {
+			if field := fields.Get(i); field.Enum() != nil && !knows(field, m.Get(field)) {
+				err = fmt.Errorf("%s has the value %v, which this version does not know; upgrade this process", field.FullName(), m.Get(field))
+			}
 		}
-		return nil
+		return err == nil
 	})
+	return err
 }
 
-// enclosingField returns the field that path ends in, or is an element of.
-func enclosingField(path protopath.Path) protoreflect.FieldDescriptor {
-	if last := path.Index(-1); last.Kind() == protopath.FieldAccessStep {
-		return last.FieldDescriptor()
+func knows(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+	list, isList := value.Interface().(protoreflect.List)
+	if !isList {
+		return field.Enum().Values().ByNumber(value.Enum()) != nil
 	}
-	return path.Index(-2).FieldDescriptor()
+	for i := range list.Len() {
+		if !knows(field, list.Get(i)) {
+			return false
+		}
+	}
+	return true
 }
 
 // Stem returns a policy file's name without its extensions.

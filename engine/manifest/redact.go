@@ -75,7 +75,7 @@ func secretParts(v *yamltree.Value) (parts []diagnostic.Span) {
 		parts = []diagnostic.Span{{Start: match[2], End: match[3]}, {Start: match[4], End: match[5]}}
 	case v.Name == "auth", v.Parent.Name == "secrets", v.Parent.Name == "auth" && !slices.Contains([]string{"type", "header_name", "username"}, v.Name),
 		v.Parent.Parent != nil && v.Parent.Parent.Name == "secrets" && (v.Name == "value" || v.Name == "default"),
-		credentialName.MatchString(v.Name) && (len(v.Text) >= secret.MinResultLength || v.Parent.Name == "headers"):
+		(len(v.Text) >= secret.MinResultLength || v.Parent.Name == "headers") && credentialName.MatchString(v.Name):
 		parts = []diagnostic.Span{{Start: 0, End: len(v.Text)}}
 	}
 	return slices.DeleteFunc(parts, func(s diagnostic.Span) bool { return s.Start >= s.End || onlyRefers(v.Text[s.Start:s.End]) })

@@ -141,9 +141,11 @@ func (l *loader) loadRateLimits() {
 
 func (l *loader) loadBreakers() {
 	l.breakers = map[string]*control.Breaker{}
+	// A revision that points elsewhere must not inherit the old upstream's failures.
+	encoded, _ := ir.Encode(&beaverv1.Policy{Upstreams: l.Policy.GetUpstreams()}) // Load has encoded the whole policy.
+	upstreams := []*beaverv1.Upstream{{Name: ir.Hash(encoded)}}
 	for _, rule := range l.Policy.GetCircuitBreakers() {
-		// A revision that points elsewhere must not inherit the old upstream's failures.
-		identity := &beaverv1.Policy{CircuitBreakers: []*beaverv1.CircuitBreaker{rule}, Upstreams: l.Policy.GetUpstreams()}
+		identity := &beaverv1.Policy{CircuitBreakers: []*beaverv1.CircuitBreaker{rule}, Upstreams: upstreams}
 		l.breakers[rule.GetName()] = share(l.Server, identity, func() *control.Breaker { return control.NewBreaker(rule) })
 	}
 }

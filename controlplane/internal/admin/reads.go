@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"google.golang.org/protobuf/reflect/protoreflect"
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/vault"
 	"github.com/mcp-beaver/mcp-beaver/engine/owner"
@@ -16,36 +16,21 @@ import (
 type reads struct{ onWorkers, forMinting []string }
 
 // secretsRead finds values by their type, so that a new kind of backend needs no case here.
-func secretsRead(policy *beaverv1.Policy) reads {
-	var r reads
-	r.collect(policy.ProtoReflect(), &r.onWorkers)
-	for _, names := range []*[]string{&r.onWorkers, &r.forMinting} {
-		slices.Sort(*names)
-		*names = slices.Compact(*names)
+func secretsRead(policy *beaverv1.Policy) (r reads) {
+	minted := map[*beaverv1.Source]bool{}
+	for _, client := range policy.GetOauthClients() {
+		ir.EachSource(client, func(source *beaverv1.Source) { minted[source] = true })
 	}
-	return r
-}
-
-func (r *reads) collect(message protoreflect.Message, names *[]string) {
-	switch m := message.Interface().(type) {
-	case *beaverv1.OAuthClient:
-		names = &r.forMinting
-	case *beaverv1.Source:
-		if m.GetVault() != "" {
-			*names = append(*names, m.GetVault())
+	ir.EachSource(policy, func(source *beaverv1.Source) {
+		if name := source.GetVault(); name != "" && minted[source] {
+			r.forMinting = append(r.forMinting, name)
+		} else if name != "" {
+			r.onWorkers = append(r.onWorkers, name)
 		}
-	}
-	for field, value := range message.Range {
-		switch {
-		case field.Message() == nil:
-		case field.IsList():
-			for i := range value.List().Len() {
-				r.collect(value.List().Get(i).Message(), names)
-			}
-		default: // A policy has no maps.
-			r.collect(value.Message(), names)
-		}
-	}
+	})
+	slices.Sort(r.onWorkers)
+	slices.Sort(r.forMinting)
+	return reads{slices.Compact(r.onWorkers), slices.Compact(r.forMinting)}
 }
 
 // missingSecrets only warns, since a secret can follow a push, or have a fallback.

@@ -5,7 +5,7 @@ import (
 	"encoding/hex"
 	"strings"
 
-	"google.golang.org/protobuf/proto"
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
@@ -48,7 +48,7 @@ func (c Change) Put(key string, entry *Entry) error {
 			continue
 		}
 		item.Key = key
-		encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(item)
+		encoded, err := ir.Encode(item)
 		if err != nil {
 			return err
 		}

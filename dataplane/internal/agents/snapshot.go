@@ -6,8 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/mcp-beaver/mcp-beaver/engine/agent"
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	"github.com/mcp-beaver/mcp-beaver/engine/owner"
@@ -76,7 +74,7 @@ func newSnapshot(items []*beaverv1.SyncItem, pushed iter.Seq[string], previous *
 }
 
 func (s *snapshot) reach(server *beaverv1.GatewayServer) string {
-	encoded, _ := proto.MarshalOptions{Deterministic: true}.Marshal(server.GetUpstream()) // It came encoded.
+	encoded, _ := ir.Encode(server.GetUpstream()) // It came encoded.
 	encoded = fmt.Appendf(encoded, "%q", server.GetWithheld())
 	ir.EachSource(server, func(source *beaverv1.Source) {
 		encoded = fmt.Appendf(encoded, "%q", s.values.GetValues()[source.GetVault()])

@@ -10,18 +10,23 @@ import (
 
 // locate finds where each node starts. A scalar's span ends where the next node starts.
 func locate(source []byte, root *yaml.Node) map[*yaml.Node]diagnostic.Span {
-	spans, s := map[*yaml.Node]diagnostic.Span{}, scanner{source: source}
-	var previous *yaml.Node
+	var nodes []*yaml.Node
 	var visit func(*yaml.Node)
 	visit = func(n *yaml.Node) {
-		start := s.seek(n.Line, n.Column)
-		spans[previous] = diagnostic.Span{Start: spans[previous].Start, End: start}
-		spans[n], previous = diagnostic.Span{Start: start, End: len(source)}, n
+		nodes = append(nodes, n)
 		for _, child := range n.Content {
 			visit(child)
 		}
 	}
 	visit(root)
+	spans, s := make(map[*yaml.Node]diagnostic.Span, len(nodes)), scanner{source: source}
+	for i, n := range nodes {
+		span := diagnostic.Span{Start: s.seek(n.Line, n.Column), End: len(source)}
+		if i+1 < len(nodes) {
+			span.End = s.seek(nodes[i+1].Line, nodes[i+1].Column)
+		}
+		spans[n] = span
+	}
 	return spans
 }
 

@@ -1,0 +1,78 @@
+package guardfile
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/control"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/call"
+	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
+	"github.com/mcp-beaver/mcp-beaver/engine/schema"
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
+)
+
+// A restriction also binds the values that the file itself would send.
+
+// checkWrittenPath keeps a tier from dodging its base's rule by writing a value, or
+// another name, where a base's path has the parameter.
+func (c *compiler) checkWrittenPath(n *node, g *grant, name string, globs []string) {
+	ours := strings.FieldsFunc(g.tool.GetHttp().GetPath(), isSlash)
+	for _, template := range c.index().routes.templatesOf(routeOf(g.tool.GetHttp())) {
+		at := slices.Index(strings.FieldsFunc(template.path, isSlash), "{"+name+"}")
+		if at < 0 || at >= len(ours) || spelledAs(ours[at], "{"+name+"}") {
+			continue
+		}
+		if value, _ := url.PathUnescape(ours[at]); strings.Contains(value, "{") || !allows(globs, value) {
+			g.errorf("this has `%s` where %s has `{%s}`, so the rule at %v would not bind it; write `{%[3]s}`, or grant it in the base", ours[at], template.path, name, n.place())
+			return
+		}
+	}
+}
+
+func isSlash(r rune) bool { return r == '/' }
+
+func allows(globs []string, value string) bool {
+	return control.Restrictions{{Argument: &beaverv1.ArgumentPath{Keys: []string{""}}, Globs: globs}}.Allow("", value)
+}
+
+// checkWrittenQuery holds a query that is written into a path to the rule. It reports
+// whether that query has the name.
+func (c *compiler) checkWrittenQuery(n *node, g *grant, name string, globs []string) (found bool) {
+	for _, parameter := range g.tool.GetHttp().GetQuery() {
+		text := parameter.GetValue().GetText()
+		if text == nil || !spelledAs(parameter.GetName(), name) {
+			continue
+		}
+		found = true
+		switch parts := text.GetParts(); {
+		case !c.serves(g), len(parts) == 1 && parts[0].GetArgument() != nil:
+		case len(parts) > 1:
+			g.errorf("this builds `%s` from parts, which the rule at %v cannot check; write `%s={%s}`", name, n.place(), name, name)
+		case !allows(globs, rawjson.Text(call.Arguments{}.Evaluate(parameter.GetValue()))):
+			g.errorf("this fixes `%s` to a value that the rule at %v refuses; make it match %s", name, n.place(), strings.Join(globs, " or "))
+		}
+	}
+	return found
+}
+
+// checkFixedKeys keeps a tier from fixing a value that a restriction would refuse
+// from a caller. It reports whether the grant fixes the key at all.
+func checkFixedKeys(g *grant, n *node, rule *beaverv1.KeyRestriction, served bool) bool {
+	fixed := call.Arguments{{Name: "body", JSON: fixedBody(g)}}
+	if rawjson.IsEmpty(fixed[0].JSON) || schema.RestrictKey(&beaverv1.KeyRestriction{Key: rule.GetKey()}, fixed) == nil {
+		return false // With no globs, a rule refuses the key wherever it finds it.
+	}
+	if served && schema.RestrictKey(rule, fixed) != nil {
+		g.errorf("this fixes `%s` to a value that the rule at %v refuses; make it match %s", rule.GetKey(), n.place(), strings.Join(rule.GetGlobs(), " or "))
+	}
+	return true
+}
+
+func fixedBody(g *grant) []byte {
+	members := slices.DeleteFunc(slices.Clone(g.tool.GetHttp().GetBody().GetObject().GetMembers()), func(m *beaverv1.Member) bool {
+		return m.GetValue().GetConstantJson() == ""
+	})
+	return call.Arguments{}.Evaluate(object(members, false))
+}
