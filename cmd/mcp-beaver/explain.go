@@ -13,7 +13,6 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 	"github.com/mcp-beaver/mcp-beaver/engine/compile"
 	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
-	"github.com/mcp-beaver/mcp-beaver/engine/guardfile"
 	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
@@ -38,11 +37,7 @@ It reads no secret and sends nothing.`,
 				}
 				request.Header.Add(strings.TrimSpace(name), strings.TrimSpace(value))
 			}
-			result, err := policy.compile(cmd, args[0])
-			if err != nil {
-				return err
-			}
-			server, err := pipeline.NewRuntime(pipeline.Options{Version: cli.Version}).Load(pipeline.Definition{Policy: result.Policy})
+			result, server, err := policy.load(cmd, args[0])
 			if err != nil {
 				return err
 			}
@@ -68,7 +63,7 @@ func traced(err error, tool string, result *compile.Result) error {
 		return err
 	}
 	for _, rule := range []call.Rule{refusal.Rule, {}} {
-		if place, found := result.Places[guardfile.ToolRule{Tool: tool, Rule: rule}]; found {
+		if place, found := result.Places[call.ToolRule{Tool: tool, Rule: rule}]; found {
 			return fmt.Errorf("refused: %w\n%v%s", err, place, place.Excerpt())
 		}
 	}

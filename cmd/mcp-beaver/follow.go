@@ -101,3 +101,14 @@ func (p pusher) followEdits(ctx context.Context, files []*followedFile) {
 		}
 	}
 }
+
+// gatewayName stands for a config directory among servers. None can have it.
+const gatewayName = "the gateway"
+
+func (p pusher) pushDirectory(ctx context.Context, compiled *gateway.Result) error {
+	for _, warning := range compiled.Warnings {
+		p.log.Warn("config warning", "warning", warning)
+	}
+	_, err := p.admin.PushGateway(ctx, &beaverv1.PushGatewayRequest{Sources: compiled.Sources})
+	return control.Explain(err)
+}

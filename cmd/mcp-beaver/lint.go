@@ -11,15 +11,12 @@ import (
 
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/cli"
 	"github.com/mcp-beaver/mcp-beaver/engine/gateway"
-	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
-var errWarnings = errors.New("there are warnings, and --strict allows none")
-
 func lintCommand() *cobra.Command {
 	var policy policyFlags
-	var methods, apps, strict bool
+	var methods, apps bool
 	cmd := &cobra.Command{
 		Use:   "lint FILE",
 		Short: "Check a policy, and print the tools that it serves",
@@ -32,17 +29,10 @@ func lintCommand() *cobra.Command {
 				return errors.New("--methods and --apps each add the second column; give one")
 			}
 			if gateway.IsDirectory(args[0]) {
-				return lintDirectory(cmd, args[0], policy.MaxSourceBytes, strict)
+				return lintDirectory(cmd, args[0], &policy)
 			}
-			result, err := policy.compile(cmd, args[0])
+			result, _, err := policy.load(cmd, args[0])
 			if err != nil {
-				return err
-			}
-			if strict && len(result.Warnings) > 0 {
-				return errWarnings
-			}
-			// What passes lint must start, so it is loaded as a worker would load it.
-			if _, err := pipeline.NewRuntime(pipeline.Options{}).Load(pipeline.Definition{Policy: result.Policy}); err != nil {
 				return err
 			}
 			var listing strings.Builder
@@ -64,7 +54,7 @@ func lintCommand() *cobra.Command {
 	policy.register(cmd)
 	cmd.Flags().BoolVar(&methods, "methods", false, "add each tool's HTTP method")
 	cmd.Flags().BoolVar(&apps, "apps", false, "add each tool's widget")
-	cmd.Flags().BoolVar(&strict, "strict", false, "fail on any warning")
+	cmd.Flags().BoolVar(&policy.strict, "strict", false, "fail on any warning")
 	return cmd
 }
 
@@ -76,4 +66,16 @@ func methodColumn(tool *beaverv1.Tool) string {
 		return ""
 	}
 	return cmp.Or(tool.GetHttp().GetMethod(), "-")
+}
+
+// lintDirectory prints each agent of a config directory, with what it lists.
+func lintDirectory(cmd *cobra.Command, dir string, policy *policyFlags) error {
+	result, err := gateway.Directory(dir, policy.MaxSourceBytes)
+	if err := cmp.Or(err, policy.warn(cmd, result.Warnings)); err != nil {
+		return err
+	}
+	for _, a := range result.Gateway.GetAgents() {
+		fmt.Fprintf(cmd.OutOrStdout(), "%s\t%s\n", a.GetId(), cmp.Or(strings.Join(a.GetTools(), " "), "-"))
+	}
+	return nil
 }

@@ -1,7 +1,11 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
 
 	"github.com/spf13/cobra"
 
@@ -10,7 +14,10 @@ import (
 )
 
 // policyFlags are shared by every command that compiles a file.
-type policyFlags struct{ compile.Options }
+type policyFlags struct {
+	compile.Options
+	strict bool
+}
 
 func (f *policyFlags) register(cmd *cobra.Command) {
 	cli.CompileLimits(cmd.Flags(), &f.Options)
@@ -19,8 +26,25 @@ func (f *policyFlags) register(cmd *cobra.Command) {
 // compile compiles the file, and prints its warnings.
 func (f *policyFlags) compile(cmd *cobra.Command, path string) (*compile.Result, error) {
 	result, err := compile.File(path, f.Options)
-	for _, warning := range result.Warnings {
+	return result, cmp.Or(err, f.warn(cmd, result.Warnings))
+}
+
+// load also prepares the policy as a worker would, so that what passes will start.
+func (f *policyFlags) load(cmd *cobra.Command, path string) (*compile.Result, *pipeline.Server, error) {
+	result, err := f.compile(cmd, path)
+	if err != nil {
+		return nil, nil, err
+	}
+	server, err := pipeline.NewRuntime(pipeline.Options{Version: cli.Version}).Load(pipeline.Definition{Policy: result.Policy})
+	return result, server, err
+}
+
+func (f *policyFlags) warn(cmd *cobra.Command, warnings []string) error {
+	for _, warning := range warnings {
 		fmt.Fprintf(cmd.ErrOrStderr(), "%s: warning: %s\n", cmd.Root().Name(), warning)
 	}
-	return result, err
+	if f.strict && len(warnings) > 0 {
+		return errors.New("there are warnings, and --strict allows none")
+	}
+	return nil
 }

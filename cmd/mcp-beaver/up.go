@@ -8,6 +8,9 @@ import (
 	"net"
 	"path/filepath"
 	"strconv"
+	"strings"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/gateway"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -181,4 +184,16 @@ func compileAll(paths []string, options compile.Options) ([]*followedFile, error
 		files, taken[file.name] = append(files, file), path
 	}
 	return files, nil
+}
+
+// adopt takes the settings of a config directory that no flag has given.
+func (f *controlFlags) adopt(process gateway.Process) error {
+	if process.Unset != nil {
+		return fmt.Errorf("config.yaml needs %s, from the environment or the env file", strings.Join(process.Unset, ", "))
+	}
+	if f.http == defaultControlHTTP {
+		f.http = cmp.Or(process.HTTP, f.http)
+	}
+	f.config.BaseURL, f.config.VaultKeys = cmp.Or(f.config.BaseURL, process.BaseURL), cmp.Or(process.VaultKeys, f.config.VaultKeys)
+	return nil
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/compile"
-	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
 )
 
 const defaultDevPort = 3001
@@ -44,7 +43,7 @@ func manifestPath(args []string) (string, error) {
 }
 
 func validateCommand() *cobra.Command {
-	policy := policyFlags{compile.Options{Manifest: true}}
+	policy := policyFlags{Options: compile.Options{Manifest: true}}
 	cmd := &cobra.Command{
 		Use:   "validate [FILE]",
 		Short: "Check a manifest, and say what it defines",
@@ -57,11 +56,8 @@ func validateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			result, err := policy.compile(cmd, path)
+			result, _, err := policy.load(cmd, path)
 			if err != nil {
-				return err
-			}
-			if _, err := pipeline.NewRuntime(pipeline.Options{}).Load(pipeline.Definition{Policy: result.Policy}); err != nil {
 				return err
 			}
 			return summarize(cmd.ErrOrStderr(), path, result)
@@ -96,7 +92,7 @@ func oneLine(text string) string {
 }
 
 func devCommand() *cobra.Command {
-	policy := policyFlags{compile.Options{Manifest: true}}
+	policy := policyFlags{Options: compile.Options{Manifest: true}}
 	var worker replicaFlags
 	var transport string
 	var port uint16

@@ -3,16 +3,11 @@ package agent
 import (
 	"cmp"
 	"fmt"
-	"net/url"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"golang.org/x/net/idna"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	"github.com/mcp-beaver/mcp-beaver/engine/owner"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
@@ -27,15 +22,6 @@ func NewPushed(name string) *beaverv1.GatewayServer {
 	server := NewServer(owner.Deployment, name)
 	server.Source = &beaverv1.GatewayServer_Pushed{Pushed: name}
 	return server
-}
-
-// AccountTemplate returns a header or a variable that carries an account's credential.
-func AccountTemplate(name, scheme, account string) *beaverv1.NamedTemplate {
-	value := &beaverv1.Template{Parts: []*beaverv1.TemplatePart{{Kind: &beaverv1.TemplatePart_Value{Value: ir.Value("account", account)}}}}
-	if scheme != "" {
-		value.Parts = slices.Insert(value.Parts, 0, &beaverv1.TemplatePart{Kind: &beaverv1.TemplatePart_Text{Text: scheme + " "}})
-	}
-	return &beaverv1.NamedTemplate{Name: name, Value: value}
 }
 
 // IsAdded reports whether an owner added the server, and not the operator.
@@ -73,53 +59,6 @@ func Gates(server *beaverv1.GatewayServer, tool string, readOnly bool) bool {
 		return !readOnly
 	}
 	return MatchAny(server.GetGated().GetPatterns(), tool)
-}
-
-// HolderOf returns whose account a call to the server uses, or "" if nobody's.
-func HolderOf(server *beaverv1.GatewayServer, caller owner.ID) owner.ID {
-	switch {
-	case server.GetAccount() == "":
-		return ""
-	case server.GetOwnersSecret():
-		return owner.ID(server.GetOwner())
-	}
-	return caller
-}
-
-// Grant is the purpose of a secret that a sign-in made.
-const Grant = "grant"
-
-// AccountPurposes returns the purposes of the secrets that can be an account. An
-// owner who chooses the URL may send only what was stored for a header.
-func AccountPurposes(headerOnly bool) []string {
-	if headerOnly {
-		return []string{"secret", "header"}
-	}
-	return []string{"secret", "header", "api_key", Grant}
-}
-
-// Host returns a URL's host and port in one spelling, or "" if it has none.
-func Host(text string) string {
-	parsed, err := url.Parse(text)
-	if err != nil || parsed.Hostname() == "" {
-		return ""
-	}
-	host := strings.ToLower(parsed.Hostname())
-	if ascii, err := idna.Lookup.ToASCII(host); err == nil {
-		host = ascii
-	}
-	host = strings.TrimSuffix(host, ".")
-	if port, _ := strconv.Atoi(parsed.Port()); port != 0 && port != 80 && port != 443 {
-		return host + ":" + strconv.Itoa(port)
-	}
-	return host
-}
-
-// SameOrigin reports whether two URLs have one scheme, host and port.
-func SameOrigin(a, b string) bool {
-	first, firstErr := url.Parse(a)
-	second, secondErr := url.Parse(b)
-	return firstErr == nil && secondErr == nil && first.Host != "" && first.Scheme == second.Scheme && strings.EqualFold(first.Host, second.Host)
 }
 
 // ByName orders servers.

@@ -19,6 +19,12 @@ type Rule struct {
 	Subject string
 }
 
+// ToolRule names one rule of one tool. The zero Rule stands for the tool itself.
+type ToolRule struct {
+	Tool string
+	Rule Rule
+}
+
 // By records the rule that caused the failure.
 func (f *Failure) By(rule Rule) *Failure {
 	f.Rule = rule

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/call"
+
 	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
 	"github.com/mcp-beaver/mcp-beaver/engine/guardfile"
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
@@ -46,7 +48,7 @@ type Result struct {
 	// Paths are the files that were looked for on disk.
 	Paths []string
 	// Places says where each tool's rules were written.
-	Places map[guardfile.ToolRule]diagnostic.Place
+	Places map[call.ToolRule]diagnostic.Place
 	// Manifest is nil for any other format.
 	Manifest *manifest.Summary
 }

@@ -6,8 +6,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
-	"github.com/mcp-beaver/mcp-beaver/engine/guardfile"
 	"github.com/mcp-beaver/mcp-beaver/engine/manifest"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
@@ -29,22 +27,10 @@ func compileManifest(name string, files *files) (*Result, error) {
 	if err != nil {
 		return new(Result), err
 	}
-	places := make(map[guardfile.ToolRule]diagnostic.Place, len(output.Places))
-	for rule, place := range output.Places {
-		places[guardfile.ToolRule(rule)] = place
-	}
 	return &Result{
-		Name: nameFor(output.Policy.GetPersona().GetName(), name), Policy: output.Policy, Warnings: output.Warnings, Places: places,
+		Name: nameFor(output.Policy.GetPersona().GetName(), name), Policy: output.Policy, Warnings: output.Warnings, Places: output.Places,
 		Sources: &beaverv1.Sources{Entry: &beaverv1.File{Name: name, Content: source}}, Manifest: &output.Summary,
 	}, nil
-}
-
-// NameIn returns the Name that a file would have once it is compiled.
-func NameIn(entry *beaverv1.File) string {
-	if isManifest(entry.GetName()) {
-		return nameFor(manifest.ServerName(entry.GetContent()), entry.GetName())
-	}
-	return ServerName(entry.GetName())
 }
 
 var unfitForAPath = regexp.MustCompile(`[^A-Za-z0-9._-]+`)

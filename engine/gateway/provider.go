@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/agent"
+
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
 	"github.com/mcp-beaver/mcp-beaver/engine/token"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
@@ -15,7 +17,7 @@ var ownParameters = strings.Fields("state scope redirect_uri client_id client_se
 
 func (v value) provider() *beaverv1.Provider {
 	p := &beaverv1.Provider{Name: v.Name}
-	if !accountName.MatchString(v.Name) || strings.Contains(v.Name, ".") {
+	if !agent.IsSecretName(v.Name) || strings.Contains(v.Name, ".") {
 		v.KeyErrorf("this cannot name a provider; use letters, digits, '_' and '-'")
 	}
 	v.read(fields{

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -18,8 +17,6 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/engine/owner"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
-
-var accountName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,127}$`)
 
 // onlyWith names the keys that belong to some kinds of server, and those kinds.
 var onlyWith = map[string]string{
@@ -62,7 +59,7 @@ func (c *compiler) server(v value) *beaverv1.GatewayServer {
 		"max_result_bytes":  func(v value) { s.MaxResultBytes = uint32(v.whole(1 << 30)) },
 		"trusted":           func(v value) { s.Trusted = v.boolean() },
 		"cost":              func(v value) { s.CostMicros = v.dollars() },
-		"credential":        func(v value) { s.Account = v.matching(accountName.MatchString, "a secret") },
+		"credential":        func(v value) { s.Account = v.matching(agent.IsSecretName, "a secret") },
 		"credential_header": func(v value) { header = v.matching(httpguts.ValidHeaderFieldName, "a header") },
 		"credential_scheme": func(v value) { scheme = v.text() },
 		"credential_env":    func(v value) { variable = v.matching(variableName.MatchString, "a variable") },

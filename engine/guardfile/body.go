@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
+
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
@@ -26,7 +28,7 @@ func (g *inlineGrant) bodyNode(n *node) {
 func (g *inlineGrant) bodyField(n *node, input *beaverv1.Property) {
 	g.checkBodyKind(n, false)
 	g.declare(g.grant, n, input)
-	g.body = append(g.body, &beaverv1.Member{Name: input.GetName(), Value: argument(input.GetName())})
+	g.body = append(g.body, &beaverv1.Member{Name: input.GetName(), Value: ir.Argument(input.GetName())})
 }
 
 func (g *inlineGrant) checkBodyKind(n *node, mapped bool) {
@@ -57,7 +59,7 @@ func (g *inlineGrant) mapping(n *node) {
 	default:
 		g.alias(target, keys...)
 		g.alias(source, keys...)
-		g.targets[target], g.body = true, append(g.body, &beaverv1.Member{Name: target, Value: argument(keys...)})
+		g.targets[target], g.body = true, append(g.body, &beaverv1.Member{Name: target, Value: ir.Argument(keys...)})
 	}
 }
 
@@ -89,6 +91,6 @@ func (g *inlineGrant) addSource(n *node, keys []string, leaf *beaverv1.Schema) b
 
 func (g *inlineGrant) buildBody() {
 	if members := slices.Concat(g.body, g.fixed); members != nil {
-		g.request.Body = object(members, true)
+		g.request.Body = ir.Object(members, true)
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
+
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
@@ -74,7 +76,7 @@ func (c *compiler) pin(n *node) {
 			n.errorf("`%s` already has a parameter `%s`; a pinned one must not also be an input", g.tool.GetName(), pin.GetArgument())
 		}
 		g.tool.Controls.Pins = append(g.tool.Controls.Pins, pin)
-		request.Query = append(request.Query, &beaverv1.QueryParameter{Name: pin.GetArgument(), Value: argument(pin.GetArgument())})
+		request.Query = append(request.Query, &beaverv1.QueryParameter{Name: pin.GetArgument(), Value: ir.Argument(pin.GetArgument())})
 	})))
 	sortQuery(request)
 }

@@ -87,18 +87,6 @@ func (g *grant) alias(name string, keys ...string) {
 	}
 }
 
-func argument(keys ...string) *beaverv1.Expression {
-	return &beaverv1.Expression{Kind: &beaverv1.Expression_Argument{Argument: &beaverv1.ArgumentPath{Keys: keys}}}
-}
-
-func constant(json string) *beaverv1.Expression {
-	return &beaverv1.Expression{Kind: &beaverv1.Expression_ConstantJson{ConstantJson: json}}
-}
-
-func object(members []*beaverv1.Member, absentWhenEmpty bool) *beaverv1.Expression {
-	return &beaverv1.Expression{Kind: &beaverv1.Expression_Object{Object: &beaverv1.ObjectExpression{Members: members, AbsentWhenEmpty: absentWhenEmpty}}}
-}
-
 // methodOf returns the method that a verb stands for, or "" if it is not a known verb.
 func methodOf(verb string) string {
 	switch {

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
+
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/parser"
 
@@ -44,14 +46,14 @@ func (g *inlineGrant) graphql(n *node) {
 		return
 	}
 	text := document.Args[0].Text
-	body := []*beaverv1.Member{{Name: "query", Value: constant(string(rawjson.String(text)))}}
+	body := []*beaverv1.Member{{Name: "query", Value: ir.Constant(string(rawjson.String(text)))}}
 	if operation.Name != "" {
-		body = append(body, &beaverv1.Member{Name: "operationName", Value: constant(string(rawjson.String(operation.Name)))})
+		body = append(body, &beaverv1.Member{Name: "operationName", Value: ir.Constant(string(rawjson.String(operation.Name)))})
 	}
 	if variables != nil {
-		body = append(body, &beaverv1.Member{Name: "variables", Value: object(variables, false)})
+		body = append(body, &beaverv1.Member{Name: "variables", Value: ir.Object(variables, false)})
 	}
-	g.request.Body, g.reads = object(body, false), operation.Operation == ast.Query
+	g.request.Body, g.reads = ir.Object(body, false), operation.Operation == ast.Query
 	g.operation += " " + string(operation.Operation) + " " + strings.Join(rootFields(operation), " ")
 }
 
@@ -92,7 +94,7 @@ func (g *inlineGrant) graphQLVariables(document *node, operation *ast.OperationD
 		}
 		s := variableSchema(at, variable, details[name] != nil)
 		g.declare(g.grant, at, &beaverv1.Property{Name: name, Schema: s, Required: variable.Type.NonNull && variable.DefaultValue == nil})
-		declared, members = append(declared, name), append(members, &beaverv1.Member{Name: name, Value: argument(name)})
+		declared, members = append(declared, name), append(members, &beaverv1.Member{Name: name, Value: ir.Argument(name)})
 		delete(details, name)
 	}
 	for name, detail := range details {

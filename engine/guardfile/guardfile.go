@@ -35,13 +35,7 @@ type Output struct {
 	// Flat compiles to the same policy, and inherits nothing.
 	Flat []byte
 	// Places says where each tool's rules were written.
-	Places map[ToolRule]diagnostic.Place
-}
-
-// ToolRule names one rule of one tool. The zero Rule stands for the tool itself.
-type ToolRule struct {
-	Tool string
-	call.Rule
+	Places map[call.ToolRule]diagnostic.Place
 }
 
 // compiler holds one compilation. Its steps record faults and go on, so that all
@@ -52,7 +46,7 @@ type compiler struct {
 	policy *beaverv1.Policy
 	// inAuth is set while the credentials of a REST API are read.
 	inAuth bool
-	places map[ToolRule]diagnostic.Place
+	places map[call.ToolRule]diagnostic.Place
 
 	wrap, root  *node
 	api         *beaverv1.HttpUpstream
@@ -77,7 +71,7 @@ type compiler struct {
 // Compile compiles the named guardfile. It reads no secret and opens no connection.
 func Compile(name string, files Files) (*Output, error) {
 	c := &compiler{
-		files: files, policy: new(beaverv1.Policy), places: map[ToolRule]diagnostic.Place{},
+		files: files, policy: new(beaverv1.Policy), places: map[call.ToolRule]diagnostic.Place{},
 		grantsNamed: map[string]*grant{}, tools: map[string]*beaverv1.Tool{}, claimed: map[string]*node{},
 		inWrap: map[string]bool{},
 	}
@@ -152,7 +146,7 @@ func (c *compiler) serve(n *node, tool *beaverv1.Tool) bool {
 	checkToolName(n, tool.GetName())
 	c.tools[tool.GetName()] = tool
 	c.policy.Tools = append(c.policy.Tools, tool)
-	c.places[ToolRule{Tool: tool.GetName()}] = n.place()
+	c.places[call.ToolRule{Tool: tool.GetName()}] = n.place()
 	return true
 }
 
@@ -161,5 +155,5 @@ func (c *compiler) serves(g *grant) bool { return c.grantsNamed[g.tool.GetName()
 
 // note records that n states one of a tool's rules.
 func (c *compiler) note(n *node, tool *beaverv1.Tool, rule call.Rule) {
-	c.places[ToolRule{tool.GetName(), rule}] = n.place()
+	c.places[call.ToolRule{Tool: tool.GetName(), Rule: rule}] = n.place()
 }

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
+
 	"github.com/mcp-beaver/mcp-beaver/engine/backend/rest"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	"github.com/mcp-beaver/mcp-beaver/engine/route"
@@ -90,20 +92,20 @@ func (g *inlineGrant) queryInPath(n *node, pair string) {
 		n.errorf("`%.100s` is not a query parameter; write `name=value` or `name={input}`", pair)
 		return
 	}
-	text := new(beaverv1.TextExpression)
+	var text []*beaverv1.Expression
 	for _, part := range parts {
 		if part.Parameter != "" {
 			g.pathParameter(n, part.Parameter)
-			text.Parts = append(text.Parts, argument(part.Parameter))
+			text = append(text, ir.Argument(part.Parameter))
 			if len(parts) == 1 {
 				g.alias(name, part.Parameter)
 			}
 		} else if decoded, err := url.QueryUnescape(part.Literal); err == nil {
-			text.Parts = append(text.Parts, constant(string(rawjson.String(decoded))))
+			text = append(text, ir.Constant(string(rawjson.String(decoded))))
 		} else {
 			n.errorf("a `%%` in the query does not start an escape; write it as `%%25`")
 		}
 	}
 	g.wireNames[name] = true
-	g.request.Query = append(g.request.Query, &beaverv1.QueryParameter{Name: name, Value: &beaverv1.Expression{Kind: &beaverv1.Expression_Text{Text: text}}})
+	g.request.Query = append(g.request.Query, &beaverv1.QueryParameter{Name: name, Value: ir.Concatenation(text)})
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
+
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
@@ -54,7 +56,7 @@ func (g *inlineGrant) addQuery(n *node, input *beaverv1.Property, suffix string)
 	}
 	g.alias(wire, name)
 	g.wireNames[wire+suffix] = true
-	g.request.Query = append(g.request.Query, &beaverv1.QueryParameter{Name: wire + suffix, Value: argument(name)})
+	g.request.Query = append(g.request.Query, &beaverv1.QueryParameter{Name: wire + suffix, Value: ir.Argument(name)})
 }
 
 // exclusiveGroups waits for every `query`, since a group may name a later field.

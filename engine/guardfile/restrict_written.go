@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
+
 	"github.com/mcp-beaver/mcp-beaver/engine/control"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
@@ -74,5 +76,5 @@ func fixedBody(g *grant) []byte {
 	members := slices.DeleteFunc(slices.Clone(g.tool.GetHttp().GetBody().GetObject().GetMembers()), func(m *beaverv1.Member) bool {
 		return m.GetValue().GetConstantJson() == ""
 	})
-	return call.Arguments{}.Evaluate(object(members, false))
+	return call.Arguments{}.Evaluate(ir.Object(members, false))
 }

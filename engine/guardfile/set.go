@@ -3,6 +3,8 @@ package guardfile
 import (
 	"strings"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
+
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
@@ -29,7 +31,7 @@ func fixedMembers(n *node) (members []*beaverv1.Member) {
 		if seen[name] {
 			at.errorf("the key `%s` is stated twice; keep one", name)
 		}
-		seen[name], members = true, append(members, &beaverv1.Member{Name: name, Value: constant(json)})
+		seen[name], members = true, append(members, &beaverv1.Member{Name: name, Value: ir.Constant(json)})
 	}
 	for _, p := range n.Props {
 		add(n, p.Name, n.json(p.Value))

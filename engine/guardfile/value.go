@@ -1,9 +1,9 @@
 package guardfile
 
 import (
-	"net/netip"
-	"net/url"
 	"slices"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/token"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
@@ -94,13 +94,7 @@ func (c *compiler) oauthClient(n *node) {
 }
 
 func checkTokenURL(n *node, value kdl.Value) {
-	parsed, err := url.Parse(value.Text)
-	if err != nil || parsed.Hostname() == "" || parsed.User != nil {
-		n.errorAt(value.Pos, "this is not a token URL; write one such as `https://id.example.com/token`")
-		return
-	}
-	address, _ := netip.ParseAddr(parsed.Hostname())
-	if local := parsed.Hostname() == "localhost" || address.IsLoopback(); parsed.Scheme != "https" && (parsed.Scheme != "http" || !local) {
-		n.errorAt(value.Pos, "the client's secret would travel unencrypted; use https, or http to a loopback address")
+	if token.CheckIssuerURL(value.Text) != nil {
+		n.errorAt(value.Pos, "this is not a token URL, or the client's secret would travel unencrypted; use https, or http to a loopback address")
 	}
 }

@@ -3,7 +3,6 @@ package manifest
 import (
 	"cmp"
 	"errors"
-	"net/textproto"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,9 +20,6 @@ import (
 )
 
 const defaultTimeout = 30 * time.Second
-
-// transportHeaders describe the connection or the body, which are ours to describe.
-var transportHeaders = []string{"Accept-Encoding", "Connection", "Content-Length", "Host", "Te", "Trailer", "Transfer-Encoding", "Upgrade"}
 
 // connection is an upstream, and what it gives to each request that uses it.
 type connection struct {
@@ -117,11 +113,9 @@ func (c *compiler) headers(k *connection, v *yamltree.Value) {
 var credentialHeader = regexp.MustCompile(`(?i)(api-?key|token|secret|password|cookie)$`)
 
 func headerName(v *yamltree.Value, name string) string {
-	canonical := textproto.CanonicalMIMEHeaderKey(name)
-	if !httpguts.ValidHeaderFieldName(name) {
-		v.Errorf("is not a header name; use letters, digits and `-`")
-	} else if slices.Contains(transportHeaders, canonical) {
-		v.Errorf("the `%s` header follows from the request itself; remove it", canonical)
+	canonical, err := ir.HeaderName(name)
+	if err != nil {
+		v.Errorf("%v", err)
 	}
 	return canonical
 }

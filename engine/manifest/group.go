@@ -62,7 +62,7 @@ func (c *compiler) group(tag *yamltree.Value, members []*tool) *beaverv1.Tool {
 		hints.ReadOnly, hints.Idempotent = hints.GetReadOnly() && own.GetReadOnly(), hints.GetIdempotent() && own.GetIdempotent()
 		hints.Destructive, hints.OpenWorld = hints.GetDestructive() || own.GetDestructive(), hints.GetOpenWorld() || own.GetOpenWorld()
 	}
-	c.Places[ToolRule{Tool: tag.Text}] = tag.Place
+	c.Places[call.ToolRule{Tool: tag.Text}] = tag.Place
 	return &beaverv1.Tool{
 		Name: tag.Text, Description: strings.Join(paragraphs, "\n\n"), Hints: hints, Action: &beaverv1.Tool_Group{Group: group},
 		Listing: listing(s.tool.GetInput(), sharedAnnotations(members), call.Arguments{{Name: "tag", JSON: rawjson.String(tag.Text)}}),

@@ -29,13 +29,7 @@ type Output struct {
 	Summary  Summary
 	Warnings []string
 	// Places says where each tool's rules were written.
-	Places map[ToolRule]diagnostic.Place
-}
-
-// ToolRule names one rule of one tool. The zero Rule stands for the tool itself.
-type ToolRule struct {
-	Tool string
-	call.Rule
+	Places map[call.ToolRule]diagnostic.Place
 }
 
 // Summary is what the file defines, before any of it is grouped or switched off.
@@ -75,7 +69,7 @@ func Compile(name string, source []byte) (*Output, error) {
 		return nil, err
 	}
 	c := &compiler{
-		Output:  Output{Policy: new(beaverv1.Policy), Places: map[ToolRule]diagnostic.Place{}},
+		Output:  Output{Policy: new(beaverv1.Policy), Places: map[call.ToolRule]diagnostic.Place{}},
 		secrets: map[string]*beaverv1.DeclaredSecret{}, connections: map[string]*connection{}, claimed: map[string]*yamltree.Value{},
 	}
 	c.compileRoot(root)
@@ -84,12 +78,6 @@ func Compile(name string, source []byte) (*Output, error) {
 	}
 	c.Warnings = faults.Warnings()
 	return &c.Output, nil
-}
-
-// ServerName returns what a manifest calls its server, or "" if it does not say.
-func ServerName(source []byte) string {
-	root := yamltree.Parse("", source, new(diagnostic.List), nil)
-	return root.Get("server").Get("name").AsString()
 }
 
 func (c *compiler) compileRoot(v *yamltree.Value) {

@@ -199,7 +199,6 @@ func FuzzCompile(f *testing.F) {
 	f.Add(resource("uri: 'd://{a}', execute: {type: fetch, url: 'https://h.example/{a}', headers: {A: '${SECRETS.KEY}'}}"))
 	f.Fuzz(func(t *testing.T, source string) {
 		manifest.Redact([]byte(source))
-		manifest.ServerName([]byte(source))
 		if output, err := manifest.Compile("vurb.yaml", []byte(source)); err == nil {
 			if _, err := proto.Marshal(output.Policy); err != nil {
 				t.Error(err)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
+
 	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
 	"github.com/mcp-beaver/mcp-beaver/engine/internal/yamltree"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
@@ -94,21 +96,17 @@ func (s *scope) argument(v *yamltree.Value, p piece) string {
 func (s *scope) expression(v *yamltree.Value, pieces []piece) *beaverv1.Expression {
 	parts := make([]*beaverv1.Expression, len(pieces))
 	for i, p := range pieces {
-		if parts[i] = constant(string(rawjson.String(p.literal))); p.secret != "" || p.name != "" {
-			parts[i].Kind = &beaverv1.Expression_Argument{Argument: &beaverv1.ArgumentPath{Keys: []string{s.argument(v, p)}}}
+		if parts[i] = ir.Constant(string(rawjson.String(p.literal))); p.secret != "" || p.name != "" {
+			parts[i] = ir.Argument(s.argument(v, p))
 		}
 	}
 	switch len(parts) {
 	case 0:
-		return constant(`""`)
+		return ir.Constant(`""`)
 	case 1:
 		return parts[0]
 	}
-	return &beaverv1.Expression{Kind: &beaverv1.Expression_Text{Text: &beaverv1.TextExpression{Parts: parts}}}
-}
-
-func constant(json string) *beaverv1.Expression {
-	return &beaverv1.Expression{Kind: &beaverv1.Expression_ConstantJson{ConstantJson: json}}
+	return ir.Concatenation(parts)
 }
 
 func (s *scope) body(v *yamltree.Value) *beaverv1.Expression {
@@ -122,11 +120,11 @@ func (s *scope) body(v *yamltree.Value) *beaverv1.Expression {
 		}
 		return &beaverv1.Expression{Kind: &beaverv1.Expression_Array{Array: array}}
 	case yamltree.Mapping:
-		object := new(beaverv1.ObjectExpression)
+		var members []*beaverv1.Member
 		for _, item := range v.Items {
-			object.Members = append(object.Members, &beaverv1.Member{Name: item.Name, Value: s.body(item)})
+			members = append(members, &beaverv1.Member{Name: item.Name, Value: s.body(item)})
 		}
-		return &beaverv1.Expression{Kind: &beaverv1.Expression_Object{Object: object}}
+		return ir.Object(members, false)
 	}
-	return constant(v.JSON())
+	return ir.Constant(v.JSON())
 }

@@ -33,10 +33,10 @@ func (c *compiler) tool(v *yamltree.Value) *tool {
 	if c.claim(name, "tool name"); name.Is(yamltree.String) && !toolName.MatchString(name.Text) {
 		name.Errorf("is not a tool name; use 1 to 128 letters, digits, `_`, `.` and `-`")
 	}
-	c.Places[ToolRule{Tool: t.GetName()}] = v.Place
+	c.Places[call.ToolRule{Tool: t.GetName()}] = v.Place
 	for _, parameter := range fields.Get("parameters").AsEntries() {
 		s.declare(readParameter(parameter))
-		c.Places[ToolRule{t.GetName(), call.Rule{Kind: call.InputRule, Subject: parameter.Name}}] = parameter.KeyPlace
+		c.Places[call.ToolRule{Tool: t.GetName(), Rule: call.Rule{Kind: call.InputRule, Subject: parameter.Name}}] = parameter.KeyPlace
 	}
 
 	execute := fields.Need("execute").AsBlock("connection", "method", "path", "query", "body")

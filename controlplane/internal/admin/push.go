@@ -30,6 +30,10 @@ func (s *Service) Push(ctx context.Context, request *beaverv1.PushRequest) (*bea
 	if err != nil {
 		return nil, invalid("%.4000s", err) // gRPC carries this in a header, and proxies bound those.
 	}
+	revision.Name = cmp.Or(request.GetName(), compiled.Name)
+	if err := checkServerName(revision.GetName()); err != nil {
+		return nil, err
+	}
 	for _, tool := range compiled.Policy.GetTools() {
 		revision.Tools = append(revision.Tools, tool.GetName())
 	}
@@ -73,13 +77,12 @@ func (s *Service) Push(ctx context.Context, request *beaverv1.PushRequest) (*bea
 
 // describePush checks a request, and returns its revision so far.
 func describePush(ctx context.Context, request *beaverv1.PushRequest) (*beaverv1.Revision, error) {
-	spec := request.GetSources().GetEntry().GetName()
-	name, admission := cmp.Or(request.GetName(), compile.NameIn(request.GetSources().GetEntry())), cmp.Or(request.GetAdmission(), new(beaverv1.Admission))
+	spec, admission := request.GetSources().GetEntry().GetName(), cmp.Or(request.GetAdmission(), new(beaverv1.Admission))
 	if request.GetCanaryPercent() > 99 {
 		return nil, invalid("a canary's share is from 1%% to 99%%")
 	}
-	revision := &beaverv1.Revision{Name: name, Spec: spec, Admission: admission, Pushed: timestamppb.Now(), PushedBy: access.From(ctx).Name}
-	return revision, cmp.Or(checkKnown(request), checkLabel("the entry file's name", spec), checkServerName(name), checkAdmission(admission))
+	revision := &beaverv1.Revision{Spec: spec, Admission: admission, Pushed: timestamppb.Now(), PushedBy: access.From(ctx).Name}
+	return revision, cmp.Or(checkKnown(request), checkLabel("the entry file's name", spec), checkAdmission(admission))
 }
 
 // review compares a push with the current revision, and refuses it if it must.

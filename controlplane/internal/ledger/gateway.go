@@ -1,8 +1,6 @@
 package ledger
 
 import (
-	"crypto/rand"
-	"encoding/hex"
 	"errors"
 	"maps"
 	"slices"
@@ -140,11 +138,4 @@ func (l *Ledger) publishStanding(change fleet.Change, subject string) error {
 	}
 	standing.Spend = nil
 	return change.Put(fleet.StandingKey+subject, &fleet.Entry{Item: &beaverv1.SyncItem{Body: &beaverv1.SyncItem_Standing{Standing: standing}}})
-}
-
-// NewID returns a random id, for a record that people name on a command line.
-func NewID() string {
-	id := make([]byte, 8)
-	rand.Read(id)
-	return hex.EncodeToString(id)
 }

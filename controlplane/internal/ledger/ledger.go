@@ -3,6 +3,8 @@
 package ledger
 
 import (
+	"crypto/rand"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -111,4 +113,11 @@ func (l *Ledger) commitUnattended(command *beaverv1.StoreCommand) {
 	if _, overtaken := errors.AsType[store.ConflictError](err); err != nil && !overtaken {
 		l.Log.Error("the store failed", "error", err)
 	}
+}
+
+// NewID returns a random id, for a record that people name on a command line.
+func NewID() string {
+	id := make([]byte, 8)
+	rand.Read(id)
+	return hex.EncodeToString(id)
 }
