@@ -16,6 +16,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
+
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/component"
@@ -45,9 +47,9 @@ func frontCommand(t *testing.T, rules string, program component.Program, argumen
 		t.Fatal(err)
 	}
 	pidFile := filepath.Join(t.TempDir(), "pid")
-	command := &beaverv1.McpCommand{Program: mcpclient.Text("sh")}
+	command := &beaverv1.McpCommand{Program: ir.Text("sh")}
 	for _, word := range []string{"-c", `echo $$ >> "$0"; exec "$@"`, pidFile, node, script, argument} {
-		command.Arguments = append(command.Arguments, mcpclient.Text(word))
+		command.Arguments = append(command.Arguments, ir.Text(word))
 	}
 	compiled.Policy.GetUpstreams()[0].GetMcp().Transport = &beaverv1.McpUpstream_Command{Command: command}
 

@@ -55,7 +55,7 @@ var withCommands = configured(func(c *dataplane.Config) { c.Commands = new(mcpcl
 func (r *rig) loadCommand(dir, script string) {
 	r.t.Helper()
 	self, _ := os.Executable()
-	text := mcpclient.Text
+	text := ir.Text
 	token := &beaverv1.Template{Parts: []*beaverv1.TemplatePart{{Kind: &beaverv1.TemplatePart_Value{Value: ir.Value("literal", commandToken)}}}}
 	command := &beaverv1.McpCommand{
 		Program: text("sh"), Arguments: []*beaverv1.Template{text("-c"), text(script), text(self)}, Directory: text(dir),

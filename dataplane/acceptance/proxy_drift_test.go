@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
+
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
@@ -58,7 +60,7 @@ func TestAChangeAcrossAnUpstreamsRestartIsCaught(t *testing.T) {
 // hashed returns the rule that accepts a definition.
 func hashed(t *testing.T, definition string) string {
 	r := serve(t, twoTools, notes(mcptest.Modern).Offer(definition).ServeHTTP)
-	endpoint := &beaverv1.McpUpstream_Endpoint{Endpoint: &beaverv1.McpEndpoint{Url: mcpclient.Text(r.upstream.URL)}}
+	endpoint := &beaverv1.McpUpstream_Endpoint{Endpoint: &beaverv1.McpEndpoint{Url: ir.Text(r.upstream.URL)}}
 	session, err := mcpclient.Dial(t.Context(), &beaverv1.McpUpstream{Transport: endpoint}, mcpclient.Options{Transport: r.upstream.Client().Transport})
 	if err != nil {
 		t.Fatal(err)

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"regexp"
-	"slices"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	"github.com/mcp-beaver/mcp-beaver/engine/owner"
@@ -34,11 +33,10 @@ func AccountPurposes(headerOnly bool) []string {
 
 // AccountTemplate returns a header or a variable that carries an account's credential.
 func AccountTemplate(name, scheme, account string) *beaverv1.NamedTemplate {
-	value := &beaverv1.Template{Parts: []*beaverv1.TemplatePart{{Kind: &beaverv1.TemplatePart_Value{Value: ir.Value("account", account)}}}}
 	if scheme != "" {
-		value.Parts = slices.Insert(value.Parts, 0, &beaverv1.TemplatePart{Kind: &beaverv1.TemplatePart_Text{Text: scheme + " "}})
+		scheme += " "
 	}
-	return &beaverv1.NamedTemplate{Name: name, Value: value}
+	return &beaverv1.NamedTemplate{Name: name, Value: ir.Template(ir.TextPart(scheme), ir.ValuePart(ir.Value("account", account)))}
 }
 
 // OwnAccount names the sign-in that an added server has to itself. No secret can have that name.

@@ -27,7 +27,7 @@ func MaskedValue(name string, t *beaverv1.Template) *beaverv1.Template {
 	if parts[2] == "" || parts[1] == "" && !credentialName.MatchString(name) {
 		return t
 	}
-	return &beaverv1.Template{Parts: []*beaverv1.TemplatePart{textPart(parts[1]), literalPart(parts[2])}}
+	return ir.Template(ir.TextPart(parts[1]), ir.ValuePart(ir.Value("literal", parts[2])))
 }
 
 // MaskedURL does the same for the keys in a URL's query.
@@ -37,21 +37,13 @@ func MaskedURL(t *beaverv1.Template) *beaverv1.Template {
 		text, done := part.GetText(), 0
 		for _, at := range queryValue.FindAllStringSubmatchIndex(text, -1) {
 			if at[5]-at[4] >= keyLength || credentialName.MatchString(text[at[2]:at[3]]) {
-				masked.Parts, done = append(masked.Parts, textPart(text[done:at[4]]), literalPart(text[at[4]:at[5]])), at[5]
+				masked.Parts, done = append(masked.Parts, ir.TextPart(text[done:at[4]]), ir.ValuePart(ir.Value("literal", text[at[4]:at[5]]))), at[5]
 			}
 		}
 		if done > 0 {
-			part = textPart(text[done:])
+			part = ir.TextPart(text[done:])
 		}
 		masked.Parts = append(masked.Parts, part)
 	}
 	return masked
-}
-
-func textPart(text string) *beaverv1.TemplatePart {
-	return &beaverv1.TemplatePart{Kind: &beaverv1.TemplatePart_Text{Text: text}}
-}
-
-func literalPart(text string) *beaverv1.TemplatePart {
-	return &beaverv1.TemplatePart{Kind: &beaverv1.TemplatePart_Value{Value: ir.Value("literal", text)}}
 }

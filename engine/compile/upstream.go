@@ -140,9 +140,9 @@ func (u Upstream) templates(policy *beaverv1.Policy) (headers []*beaverv1.NamedT
 
 func (p Piece) part() *beaverv1.TemplatePart {
 	if p.Provider == "" {
-		return &beaverv1.TemplatePart{Kind: &beaverv1.TemplatePart_Text{Text: p.Text}}
+		return ir.TextPart(p.Text)
 	}
-	return &beaverv1.TemplatePart{Kind: &beaverv1.TemplatePart_Value{Value: ir.Value(p.Provider, p.Text)}}
+	return ir.ValuePart(ir.Value(p.Provider, p.Text))
 }
 
 // Pin adds the pins to a proxy's policy, unless it has its own.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
+
 	"google.golang.org/protobuf/proto"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/backend/rest"
@@ -183,10 +185,10 @@ func describeSources(value *beaverv1.Value, literal func(string) string) string 
 			text = "the caller's account " + from.Account
 		case *beaverv1.Source_Oauth2:
 			text = "oauth2 " + from.Oauth2
-		case *beaverv1.Source_Joined:
+		case *beaverv1.Source_Template:
 			var parts []string
-			for _, part := range from.Joined.GetParts() {
-				parts = append(parts, sources(part))
+			for _, part := range from.Template.GetParts() {
+				parts = append(parts, sources(cmp.Or(part.GetValue(), ir.Value("literal", part.GetText()))))
 			}
 			text = "(" + strings.Join(parts, ") + (") + ")"
 		}

@@ -43,12 +43,12 @@ func (v value) template(purpose string) *beaverv1.Template {
 	t := new(beaverv1.Template)
 	v.pieces(func(text string) {
 		if text != "" {
-			t.Parts = append(t.Parts, &beaverv1.TemplatePart{Kind: &beaverv1.TemplatePart_Text{Text: text}})
+			t.Parts = append(t.Parts, ir.TextPart(text))
 		}
 	}, func(name string) {
 		chain := ir.Value("env", name)
 		chain.Sources = append(chain.Sources, ir.Value("vault", strings.TrimPrefix(purpose+":"+name, ":")).GetSources()...)
-		t.Parts = append(t.Parts, &beaverv1.TemplatePart{Kind: &beaverv1.TemplatePart_Value{Value: chain}})
+		t.Parts = append(t.Parts, ir.ValuePart(chain))
 		if entry, inFile := v.envFile[name]; inFile {
 			v.result.Environment[name] = entry
 		}

@@ -55,7 +55,7 @@ func headerName(n *node, name string) string {
 	if err != nil && name != "" {
 		n.errorf("%v", err)
 	} else if canonical == "Content-Type" {
-		n.errorf("the `Content-Type` header follows from the grant's body; remove it")
+		n.errorf("the `Content-Type` header follows from the request itself; remove it")
 	}
 	return canonical
 }

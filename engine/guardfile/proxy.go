@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
+
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
@@ -43,7 +45,7 @@ func (c *compiler) compileProxy(n *node) {
 			if _, err := mcpclient.ParseURL(address); err != nil && !n.failed {
 				n.errorf("this URL cannot be used, since %v; write one such as `https://notes.example.com/mcp`", err)
 			}
-			endpoint.Url = mcpclient.Text(address)
+			endpoint.Url = ir.Text(address)
 		})),
 		once("transport", func(n *node) {
 			if endpoint.Protocol = beaverv1.McpEndpoint_PROTOCOL_STREAMABLE; n.choice("streamable-http", "sse") == "sse" {
@@ -93,8 +95,7 @@ func (c *compiler) proxyAuth(n *node) (headers []*beaverv1.NamedTemplate) {
 			n.errorf("an MCP server takes its credential in a header; use `bearer` or `header-token`")
 			return nil
 		}
-		template := mcpclient.Text(credential.GetPrefix())
-		template.Parts = append(template.Parts, &beaverv1.TemplatePart{Kind: &beaverv1.TemplatePart_Value{Value: credential.GetValue()}})
+		template := ir.Template(ir.TextPart(credential.GetPrefix()), ir.ValuePart(credential.GetValue()))
 		headers = append(headers, &beaverv1.NamedTemplate{Name: credential.GetHeader(), Value: template})
 	}
 	return headers

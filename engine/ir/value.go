@@ -20,3 +20,21 @@ func Value(provider, address string) *beaverv1.Value {
 	}
 	return &beaverv1.Value{Sources: []*beaverv1.Source{source}}
 }
+
+// Text returns a template that holds no secret.
+func Text(text string) *beaverv1.Template { return Template(TextPart(text)) }
+
+// Template returns the template of the parts.
+func Template(parts ...*beaverv1.TemplatePart) *beaverv1.Template {
+	return &beaverv1.Template{Parts: parts}
+}
+
+// TextPart returns a part that is no secret.
+func TextPart(text string) *beaverv1.TemplatePart {
+	return &beaverv1.TemplatePart{Kind: &beaverv1.TemplatePart_Text{Text: text}}
+}
+
+// ValuePart returns a part that is found when it is needed.
+func ValuePart(value *beaverv1.Value) *beaverv1.TemplatePart {
+	return &beaverv1.TemplatePart{Kind: &beaverv1.TemplatePart_Value{Value: value}}
+}

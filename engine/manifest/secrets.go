@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"net/url"
 	"regexp"
 	"slices"
@@ -74,19 +75,16 @@ func public(whole *yamltree.Value) {
 // withSecrets returns the value of text that may refer to secrets. A server does
 // not start without those, since every request through it would fail.
 func (c *compiler) withSecrets(written string, base64 bool) *beaverv1.Value {
-	joined := &beaverv1.Joined{Base64: base64}
+	template := &beaverv1.Template{Base64: base64}
 	for _, p := range split(written, secretReference) {
-		if p.secret == "" {
-			joined.Parts = append(joined.Parts, ir.Value("literal", p.literal))
-			continue
+		part := ir.TextPart(p.literal)
+		if declared := c.secrets[p.secret]; declared != nil && p.secret != "" {
+			part, declared.Required = ir.ValuePart(declared.GetValue()), true
 		}
-		if declared := c.secrets[p.secret]; declared != nil {
-			declared.Required = true
-		}
-		joined.Parts = append(joined.Parts, secretValue(p.secret))
+		template.Parts = append(template.Parts, part)
 	}
-	if len(joined.GetParts()) == 1 && !base64 {
-		return joined.GetParts()[0]
+	if parts := template.GetParts(); len(parts) == 1 && !base64 {
+		return cmp.Or(parts[0].GetValue(), ir.Value("literal", written))
 	}
-	return &beaverv1.Value{Sources: []*beaverv1.Source{{From: &beaverv1.Source_Joined{Joined: joined}}}}
+	return &beaverv1.Value{Sources: []*beaverv1.Source{{From: &beaverv1.Source_Template{Template: template}}}}
 }

@@ -98,15 +98,7 @@ type filled struct {
 
 // fill resolves a template, and adds its secrets to the set.
 func fill(ctx context.Context, providers secret.Providers, template *beaverv1.Template, secrets *secret.Set) (f filled, err error) {
-	for _, part := range template.GetParts() {
-		f.text += part.GetText()
-		if part.GetValue() == nil {
-			continue
-		}
-		value, err := providers.Resolve(ctx, part.GetValue())
-		if err != nil {
-			return filled{}, &CredentialError{err}
-		}
+	f.text, err = providers.Fill(ctx, template, func(value secret.Resolved) {
 		secrets.Add(value.Text)
 		// A command's stderr is masked line by line.
 		for line := range strings.Lines(value.Text) {
@@ -114,9 +106,12 @@ func fill(ctx context.Context, providers secret.Providers, template *beaverv1.Te
 				secrets.AddForErrors(line)
 			}
 		}
-		if f.text += value.Text; value.Source.GetOauth2() != "" || value.Source.GetAccount() != "" {
+		if value.Source.GetOauth2() != "" || value.Source.GetAccount() != "" {
 			f.minted = append(f.minted, value)
 		}
+	})
+	if err != nil {
+		return filled{}, &CredentialError{err}
 	}
 	return f, nil
 }
@@ -129,8 +124,3 @@ func (e *CredentialError) Error() string {
 }
 
 func (e *CredentialError) Unwrap() error { return e.error }
-
-// Text returns a template that holds no secret.
-func Text(text string) *beaverv1.Template {
-	return &beaverv1.Template{Parts: []*beaverv1.TemplatePart{{Kind: &beaverv1.TemplatePart_Text{Text: text}}}}
-}

@@ -9,6 +9,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
+
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient/mcptest"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
@@ -27,7 +29,7 @@ func (m inMemory) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func upstreamOf(t *testing.T, server http.Handler) *Upstream {
-	endpoint := &beaverv1.McpEndpoint{Url: Text("http://upstream.invalid"), Protocol: beaverv1.McpEndpoint_PROTOCOL_STREAMABLE}
+	endpoint := &beaverv1.McpEndpoint{Url: ir.Text("http://upstream.invalid"), Protocol: beaverv1.McpEndpoint_PROTOCOL_STREAMABLE}
 	u := NewUpstream(&beaverv1.McpUpstream{Transport: &beaverv1.McpUpstream_Endpoint{Endpoint: endpoint}}, Options{Transport: inMemory{server}})
 	t.Cleanup(func() { _ = u.Close() })
 	return u
@@ -89,7 +91,7 @@ func TestAnEventStreamCannotSendCredentialsElsewhere(t *testing.T) {
 	stream := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, "event: endpoint\ndata: //other.invalid/messages\n\n")
 	})
-	endpoint := &beaverv1.McpEndpoint{Url: Text("http://upstream.invalid"), Protocol: beaverv1.McpEndpoint_PROTOCOL_SSE}
+	endpoint := &beaverv1.McpEndpoint{Url: ir.Text("http://upstream.invalid"), Protocol: beaverv1.McpEndpoint_PROTOCOL_SSE}
 	_, err := Dial(t.Context(), &beaverv1.McpUpstream{Transport: &beaverv1.McpUpstream_Endpoint{Endpoint: endpoint}}, Options{Transport: inMemory{stream}})
 	if err == nil || !strings.Contains(err.Error(), "another origin") {
 		t.Errorf("got %v", err)

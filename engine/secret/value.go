@@ -79,8 +79,8 @@ func (p Providers) read(ctx context.Context, source *beaverv1.Source) (text stri
 			getenv = p.Env
 		}
 		text = strings.TrimSpace(getenv(name))
-	case *beaverv1.Source_Joined:
-		return p.join(ctx, from.Joined)
+	case *beaverv1.Source_Template:
+		return p.Fill(ctx, from.Template, nil)
 	case *beaverv1.Source_File:
 		kind, name = "file", from.File
 		text, err = readFile(name)
@@ -112,16 +112,22 @@ func (p Providers) read(ctx context.Context, source *beaverv1.Source) (text stri
 	return text, nil
 }
 
-func (p Providers) join(ctx context.Context, joined *beaverv1.Joined) (string, error) {
+// Fill returns a template's text. found, if given, is told of each value in it.
+func (p Providers) Fill(ctx context.Context, template *beaverv1.Template, found func(Resolved)) (string, error) {
 	var text strings.Builder
-	for _, part := range joined.GetParts() {
-		value, err := p.Resolve(ctx, part)
+	for _, part := range template.GetParts() {
+		if text.WriteString(part.GetText()); part.GetValue() == nil {
+			continue
+		}
+		value, err := p.Resolve(ctx, part.GetValue())
 		if err != nil {
 			return "", err
 		}
-		text.WriteString(value.Text)
+		if text.WriteString(value.Text); found != nil {
+			found(value)
+		}
 	}
-	if joined.GetBase64() {
+	if template.GetBase64() {
 		return base64.StdEncoding.EncodeToString([]byte(text.String())), nil
 	}
 	return text.String(), nil

@@ -164,7 +164,7 @@ func (g guard) checkLink(ctx context.Context, link string) error {
 
 // fill reads a provider's client id or secret.
 func (s *Service) fill(ctx context.Context, template *beaverv1.Template) (string, error) {
-	return mcpclient.Fill(ctx, secret.Providers{Vault: s.ledger.Reference}, template)
+	return secret.Providers{Vault: s.ledger.Reference}.Fill(ctx, template, nil)
 }
 
 // explain keeps the secrets that were sent out of what an issuer said.

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
+
 	"golang.org/x/net/http/httpguts"
 	"google.golang.org/protobuf/proto"
 
@@ -76,7 +78,7 @@ func (s *Service) describeAdded(ctx context.Context, of owner.ID, request *beave
 	if err != nil {
 		return nil, fmt.Errorf("the URL is refused: %w", err)
 	}
-	server, endpoint := agent.NewServer(of, request.GetName()), &beaverv1.McpEndpoint{Url: agent.MaskedURL(mcpclient.Text(request.GetUrl()))}
+	server, endpoint := agent.NewServer(of, request.GetName()), &beaverv1.McpEndpoint{Url: agent.MaskedURL(ir.Text(request.GetUrl()))}
 	server.Id, server.Url, server.Except = ledger.NewID()+"."+ledger.NewID(), request.GetUrl(), request.GetExcept()
 	server.Source = &beaverv1.GatewayServer_Upstream{Upstream: &beaverv1.McpUpstream{Transport: &beaverv1.McpUpstream_Endpoint{Endpoint: endpoint}}}
 	if request.GetOnly() != nil {
@@ -125,10 +127,10 @@ func (s *Service) setSignIn(server *beaverv1.GatewayServer, auth *beaverv1.Serve
 	server.Account = agent.OwnAccount(server)
 	server.SignIn = &beaverv1.Provider{Name: server.GetName(), Resource: server.GetUrl(), Issuer: auth.GetIssuer(), Scopes: auth.GetScopes()}
 	if auth.GetClientId() != "" {
-		server.SignIn.ClientId = mcpclient.Text(auth.GetClientId())
+		server.SignIn.ClientId = ir.Text(auth.GetClientId())
 	}
 	if auth.GetClientSecret() != "" {
-		server.SignIn.ClientSecret = mcpclient.Text(auth.GetClientSecret())
+		server.SignIn.ClientSecret = ir.Text(auth.GetClientSecret())
 		if auth.GetClientId() == "" || auth.GetIssuer() == "" { // Or the server could choose who is sent the secret.
 			return errors.New(`"client_secret" needs "client_id" and "issuer"`)
 		}

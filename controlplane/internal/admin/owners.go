@@ -64,6 +64,14 @@ func (s *Service) actingOwner(ctx context.Context, text string) (owner.ID, error
 	return id, cmp.Or(err, s.checkDeclared(id))
 }
 
+// deliveryFor keeps the fleet's make-up from those who do not run it.
+func deliveryFor(ctx context.Context, delivery *beaverv1.Delivery) *beaverv1.Delivery {
+	if !access.From(ctx).Covers(owner.Deployment) {
+		return nil
+	}
+	return delivery
+}
+
 // agentID adds the deployment's org to a name that leaves it off.
 func (s *Service) agentID(name string) string {
 	if strings.HasPrefix(name, "@") || !strings.Contains(name, "/") {

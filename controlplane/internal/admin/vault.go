@@ -5,24 +5,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mcp-beaver/mcp-beaver/engine/agent"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/access"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/store"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/vault"
-	"github.com/mcp-beaver/mcp-beaver/engine/owner"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
 const maxSecretBytes = 64 << 10
-
-var secretName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,127}$`)
 
 // PutSecret implements the admin API.
 func (s *Service) PutSecret(ctx context.Context, request *beaverv1.PutSecretRequest) (*beaverv1.PutSecretResponse, error) {
@@ -30,7 +27,7 @@ func (s *Service) PutSecret(ctx context.Context, request *beaverv1.PutSecretRequ
 	switch err = cmp.Or(err, checkKnown(request), s.checkDeclared(id)); {
 	case err != nil:
 		return nil, err
-	case !secretName.MatchString(request.GetName()): // It is not repeated: it may be NAME=value.
+	case !agent.IsSecretName(request.GetName()): // It is not repeated: it may be NAME=value.
 		return nil, invalid("a secret's name is up to 128 letters, digits, '.', '_' and '-'")
 	case !slices.Contains(vault.Purposes, request.GetPurpose()):
 		return nil, invalid("%.40q is not a purpose; choose from %s", request.GetPurpose(), strings.Join(vault.Purposes, ", "))
@@ -69,14 +66,6 @@ func (s *Service) RemoveSecret(ctx context.Context, request *beaverv1.RemoveSecr
 		Kind:  &beaverv1.StoreCommand_RemoveSecret{RemoveSecret: &beaverv1.Secret{Owner: string(id), Name: request.GetName()}},
 	}, nil)
 	return &beaverv1.RemoveSecretResponse{Existed: !outcome.Unchanged, Delivery: deliveryFor(ctx, delivery)}, err
-}
-
-// deliveryFor keeps the fleet's make-up from those who do not run it.
-func deliveryFor(ctx context.Context, delivery *beaverv1.Delivery) *beaverv1.Delivery {
-	if !access.From(ctx).Covers(owner.Deployment) {
-		return nil
-	}
-	return delivery
 }
 
 // RotateVaultKey implements the admin API.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/mcp"
 	"github.com/mcp-beaver/mcp-beaver/engine/agent"
-	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
 	"github.com/mcp-beaver/mcp-beaver/engine/owner"
 	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
@@ -85,7 +84,7 @@ func (v *view) namesByHost() map[string][]string {
 			upstreams = v.gateway.Proxied(server.GetPushed())
 		}
 		for _, upstream := range upstreams {
-			if address, err := mcpclient.Fill(context.Background(), s.deployment(), upstream.GetEndpoint().GetUrl()); err == nil {
+			if address, err := s.deployment().Fill(context.Background(), upstream.GetEndpoint().GetUrl(), nil); err == nil {
 				names[agent.Host(address)] = append(names[agent.Host(address)], agent.NamesOf(server)...)
 			}
 		}

@@ -1216,7 +1216,7 @@ var File_beaver_v1_gateway_proto protoreflect.FileDescriptor
 
 const file_beaver_v1_gateway_proto_rawDesc = "" +
 	"\n" +
-	"\x17beaver/v1/gateway.proto\x12\tbeaver.v1\x1a\x13beaver/v1/mcp.proto\x1a\x1egoogle/protobuf/duration.proto\"\xac\x02\n" +
+	"\x17beaver/v1/gateway.proto\x12\tbeaver.v1\x1a\x13beaver/v1/mcp.proto\x1a\x15beaver/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\xac\x02\n" +
 	"\aGateway\x12\x10\n" +
 	"\x03org\x18\x01 \x01(\tR\x03org\x12\"\n" +
 	"\x04orgs\x18\x02 \x03(\v2\x0e.beaver.v1.OrgR\x04orgs\x122\n" +
@@ -1397,6 +1397,7 @@ func file_beaver_v1_gateway_proto_init() {
 		return
 	}
 	file_beaver_v1_mcp_proto_init()
+	file_beaver_v1_value_proto_init()
 	file_beaver_v1_gateway_proto_msgTypes[2].OneofWrappers = []any{
 		(*GatewayServer_Upstream)(nil),
 		(*GatewayServer_Pushed)(nil),

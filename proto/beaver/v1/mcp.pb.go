@@ -300,185 +300,6 @@ func (x *McpCommand) GetDirectory() *Template {
 	return nil
 }
 
-// Template is text with secrets in it.
-type Template struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Parts         []*TemplatePart        `protobuf:"bytes,1,rep,name=parts,proto3" json:"parts,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Template) Reset() {
-	*x = Template{}
-	mi := &file_beaver_v1_mcp_proto_msgTypes[3]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Template) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Template) ProtoMessage() {}
-
-func (x *Template) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_mcp_proto_msgTypes[3]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Template.ProtoReflect.Descriptor instead.
-func (*Template) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_mcp_proto_rawDescGZIP(), []int{3}
-}
-
-func (x *Template) GetParts() []*TemplatePart {
-	if x != nil {
-		return x.Parts
-	}
-	return nil
-}
-
-type TemplatePart struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// Types that are valid to be assigned to Kind:
-	//
-	//	*TemplatePart_Text
-	//	*TemplatePart_Value
-	Kind          isTemplatePart_Kind `protobuf_oneof:"kind"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *TemplatePart) Reset() {
-	*x = TemplatePart{}
-	mi := &file_beaver_v1_mcp_proto_msgTypes[4]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *TemplatePart) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*TemplatePart) ProtoMessage() {}
-
-func (x *TemplatePart) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_mcp_proto_msgTypes[4]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use TemplatePart.ProtoReflect.Descriptor instead.
-func (*TemplatePart) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_mcp_proto_rawDescGZIP(), []int{4}
-}
-
-func (x *TemplatePart) GetKind() isTemplatePart_Kind {
-	if x != nil {
-		return x.Kind
-	}
-	return nil
-}
-
-func (x *TemplatePart) GetText() string {
-	if x != nil {
-		if x, ok := x.Kind.(*TemplatePart_Text); ok {
-			return x.Text
-		}
-	}
-	return ""
-}
-
-func (x *TemplatePart) GetValue() *Value {
-	if x != nil {
-		if x, ok := x.Kind.(*TemplatePart_Value); ok {
-			return x.Value
-		}
-	}
-	return nil
-}
-
-type isTemplatePart_Kind interface {
-	isTemplatePart_Kind()
-}
-
-type TemplatePart_Text struct {
-	Text string `protobuf:"bytes,1,opt,name=text,proto3,oneof"`
-}
-
-type TemplatePart_Value struct {
-	Value *Value `protobuf:"bytes,2,opt,name=value,proto3,oneof"`
-}
-
-func (*TemplatePart_Text) isTemplatePart_Kind() {}
-
-func (*TemplatePart_Value) isTemplatePart_Kind() {}
-
-type NamedTemplate struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Value         *Template              `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *NamedTemplate) Reset() {
-	*x = NamedTemplate{}
-	mi := &file_beaver_v1_mcp_proto_msgTypes[5]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *NamedTemplate) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*NamedTemplate) ProtoMessage() {}
-
-func (x *NamedTemplate) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_mcp_proto_msgTypes[5]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use NamedTemplate.ProtoReflect.Descriptor instead.
-func (*NamedTemplate) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_mcp_proto_rawDescGZIP(), []int{5}
-}
-
-func (x *NamedTemplate) GetName() string {
-	if x != nil {
-		return x.Name
-	}
-	return ""
-}
-
-func (x *NamedTemplate) GetValue() *Template {
-	if x != nil {
-		return x.Value
-	}
-	return nil
-}
-
 // McpCall passes a call on to the upstream's tool of that name. The tool's
 // description and schema are the upstream's, so the policy has neither, and a
 // restriction binds the tool only if the upstream's schema allows the argument.
@@ -496,7 +317,7 @@ type McpCall struct {
 
 func (x *McpCall) Reset() {
 	*x = McpCall{}
-	mi := &file_beaver_v1_mcp_proto_msgTypes[6]
+	mi := &file_beaver_v1_mcp_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -508,7 +329,7 @@ func (x *McpCall) String() string {
 func (*McpCall) ProtoMessage() {}
 
 func (x *McpCall) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_mcp_proto_msgTypes[6]
+	mi := &file_beaver_v1_mcp_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -521,7 +342,7 @@ func (x *McpCall) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use McpCall.ProtoReflect.Descriptor instead.
 func (*McpCall) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_mcp_proto_rawDescGZIP(), []int{6}
+	return file_beaver_v1_mcp_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *McpCall) GetUpstream() string {
@@ -556,7 +377,7 @@ type Fingerprint struct {
 
 func (x *Fingerprint) Reset() {
 	*x = Fingerprint{}
-	mi := &file_beaver_v1_mcp_proto_msgTypes[7]
+	mi := &file_beaver_v1_mcp_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -568,7 +389,7 @@ func (x *Fingerprint) String() string {
 func (*Fingerprint) ProtoMessage() {}
 
 func (x *Fingerprint) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_mcp_proto_msgTypes[7]
+	mi := &file_beaver_v1_mcp_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -581,7 +402,7 @@ func (x *Fingerprint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fingerprint.ProtoReflect.Descriptor instead.
 func (*Fingerprint) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_mcp_proto_rawDescGZIP(), []int{7}
+	return file_beaver_v1_mcp_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Fingerprint) GetSha256() string {
@@ -622,16 +443,7 @@ const file_beaver_v1_mcp_proto_rawDesc = "" +
 	"\aprogram\x18\x01 \x01(\v2\x13.beaver.v1.TemplateR\aprogram\x121\n" +
 	"\targuments\x18\x02 \x03(\v2\x13.beaver.v1.TemplateR\targuments\x12:\n" +
 	"\venvironment\x18\x03 \x03(\v2\x18.beaver.v1.NamedTemplateR\venvironment\x121\n" +
-	"\tdirectory\x18\x04 \x01(\v2\x13.beaver.v1.TemplateR\tdirectory\"9\n" +
-	"\bTemplate\x12-\n" +
-	"\x05parts\x18\x01 \x03(\v2\x17.beaver.v1.TemplatePartR\x05parts\"V\n" +
-	"\fTemplatePart\x12\x14\n" +
-	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x12(\n" +
-	"\x05value\x18\x02 \x01(\v2\x10.beaver.v1.ValueH\x00R\x05valueB\x06\n" +
-	"\x04kind\"N\n" +
-	"\rNamedTemplate\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
-	"\x05value\x18\x02 \x01(\v2\x13.beaver.v1.TemplateR\x05value\"m\n" +
+	"\tdirectory\x18\x04 \x01(\v2\x13.beaver.v1.TemplateR\tdirectory\"m\n" +
 	"\aMcpCall\x12\x1a\n" +
 	"\bupstream\x18\x01 \x01(\tR\bupstream\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x122\n" +
@@ -653,38 +465,33 @@ func file_beaver_v1_mcp_proto_rawDescGZIP() []byte {
 }
 
 var file_beaver_v1_mcp_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_beaver_v1_mcp_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_beaver_v1_mcp_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_beaver_v1_mcp_proto_goTypes = []any{
 	(McpEndpoint_Protocol)(0), // 0: beaver.v1.McpEndpoint.Protocol
 	(*McpUpstream)(nil),       // 1: beaver.v1.McpUpstream
 	(*McpEndpoint)(nil),       // 2: beaver.v1.McpEndpoint
 	(*McpCommand)(nil),        // 3: beaver.v1.McpCommand
-	(*Template)(nil),          // 4: beaver.v1.Template
-	(*TemplatePart)(nil),      // 5: beaver.v1.TemplatePart
-	(*NamedTemplate)(nil),     // 6: beaver.v1.NamedTemplate
-	(*McpCall)(nil),           // 7: beaver.v1.McpCall
-	(*Fingerprint)(nil),       // 8: beaver.v1.Fingerprint
-	(*Value)(nil),             // 9: beaver.v1.Value
+	(*McpCall)(nil),           // 4: beaver.v1.McpCall
+	(*Fingerprint)(nil),       // 5: beaver.v1.Fingerprint
+	(*Template)(nil),          // 6: beaver.v1.Template
+	(*NamedTemplate)(nil),     // 7: beaver.v1.NamedTemplate
 }
 var file_beaver_v1_mcp_proto_depIdxs = []int32{
 	2,  // 0: beaver.v1.McpUpstream.endpoint:type_name -> beaver.v1.McpEndpoint
 	3,  // 1: beaver.v1.McpUpstream.command:type_name -> beaver.v1.McpCommand
-	4,  // 2: beaver.v1.McpEndpoint.url:type_name -> beaver.v1.Template
+	6,  // 2: beaver.v1.McpEndpoint.url:type_name -> beaver.v1.Template
 	0,  // 3: beaver.v1.McpEndpoint.protocol:type_name -> beaver.v1.McpEndpoint.Protocol
-	6,  // 4: beaver.v1.McpEndpoint.headers:type_name -> beaver.v1.NamedTemplate
-	4,  // 5: beaver.v1.McpCommand.program:type_name -> beaver.v1.Template
-	4,  // 6: beaver.v1.McpCommand.arguments:type_name -> beaver.v1.Template
-	6,  // 7: beaver.v1.McpCommand.environment:type_name -> beaver.v1.NamedTemplate
-	4,  // 8: beaver.v1.McpCommand.directory:type_name -> beaver.v1.Template
-	5,  // 9: beaver.v1.Template.parts:type_name -> beaver.v1.TemplatePart
-	9,  // 10: beaver.v1.TemplatePart.value:type_name -> beaver.v1.Value
-	4,  // 11: beaver.v1.NamedTemplate.value:type_name -> beaver.v1.Template
-	8,  // 12: beaver.v1.McpCall.accepted:type_name -> beaver.v1.Fingerprint
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	7,  // 4: beaver.v1.McpEndpoint.headers:type_name -> beaver.v1.NamedTemplate
+	6,  // 5: beaver.v1.McpCommand.program:type_name -> beaver.v1.Template
+	6,  // 6: beaver.v1.McpCommand.arguments:type_name -> beaver.v1.Template
+	7,  // 7: beaver.v1.McpCommand.environment:type_name -> beaver.v1.NamedTemplate
+	6,  // 8: beaver.v1.McpCommand.directory:type_name -> beaver.v1.Template
+	5,  // 9: beaver.v1.McpCall.accepted:type_name -> beaver.v1.Fingerprint
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_beaver_v1_mcp_proto_init() }
@@ -697,17 +504,13 @@ func file_beaver_v1_mcp_proto_init() {
 		(*McpUpstream_Endpoint)(nil),
 		(*McpUpstream_Command)(nil),
 	}
-	file_beaver_v1_mcp_proto_msgTypes[4].OneofWrappers = []any{
-		(*TemplatePart_Text)(nil),
-		(*TemplatePart_Value)(nil),
-	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_beaver_v1_mcp_proto_rawDesc), len(file_beaver_v1_mcp_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   8,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

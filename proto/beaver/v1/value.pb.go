@@ -76,8 +76,8 @@ type Source struct {
 	//	*Source_File
 	//	*Source_Vault
 	//	*Source_Oauth2
-	//	*Source_Joined
 	//	*Source_Account
+	//	*Source_Template
 	From          isSource_From `protobuf_oneof:"from"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -165,15 +165,6 @@ func (x *Source) GetOauth2() string {
 	return ""
 }
 
-func (x *Source) GetJoined() *Joined {
-	if x != nil {
-		if x, ok := x.From.(*Source_Joined); ok {
-			return x.Joined
-		}
-	}
-	return nil
-}
-
 func (x *Source) GetAccount() string {
 	if x != nil {
 		if x, ok := x.From.(*Source_Account); ok {
@@ -181,6 +172,15 @@ func (x *Source) GetAccount() string {
 		}
 	}
 	return ""
+}
+
+func (x *Source) GetTemplate() *Template {
+	if x != nil {
+		if x, ok := x.From.(*Source_Template); ok {
+			return x.Template
+		}
+	}
+	return nil
 }
 
 type isSource_From interface {
@@ -211,13 +211,13 @@ type Source_Oauth2 struct {
 	Oauth2 string `protobuf:"bytes,5,opt,name=oauth2,proto3,oneof"`
 }
 
-type Source_Joined struct {
-	Joined *Joined `protobuf:"bytes,6,opt,name=joined,proto3,oneof"`
-}
-
 type Source_Account struct {
 	// The name of a secret or connected account of the calling agent's owner.
 	Account string `protobuf:"bytes,7,opt,name=account,proto3,oneof"`
+}
+
+type Source_Template struct {
+	Template *Template `protobuf:"bytes,8,opt,name=template,proto3,oneof"`
 }
 
 func (*Source_Literal) isSource_From() {}
@@ -230,34 +230,34 @@ func (*Source_Vault) isSource_From() {}
 
 func (*Source_Oauth2) isSource_From() {}
 
-func (*Source_Joined) isSource_From() {}
-
 func (*Source_Account) isSource_From() {}
 
-// Joined is one string made of several values, all of which must be found.
-type Joined struct {
+func (*Source_Template) isSource_From() {}
+
+// Template is text with values in it, all of which must be found.
+type Template struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	Parts []*Value               `protobuf:"bytes,1,rep,name=parts,proto3" json:"parts,omitempty"`
+	Parts []*TemplatePart        `protobuf:"bytes,1,rep,name=parts,proto3" json:"parts,omitempty"`
 	// Encode the whole, as Basic authentication does.
 	Base64        bool `protobuf:"varint,2,opt,name=base64,proto3" json:"base64,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Joined) Reset() {
-	*x = Joined{}
+func (x *Template) Reset() {
+	*x = Template{}
 	mi := &file_beaver_v1_value_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Joined) String() string {
+func (x *Template) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Joined) ProtoMessage() {}
+func (*Template) ProtoMessage() {}
 
-func (x *Joined) ProtoReflect() protoreflect.Message {
+func (x *Template) ProtoReflect() protoreflect.Message {
 	mi := &file_beaver_v1_value_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -269,23 +269,157 @@ func (x *Joined) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Joined.ProtoReflect.Descriptor instead.
-func (*Joined) Descriptor() ([]byte, []int) {
+// Deprecated: Use Template.ProtoReflect.Descriptor instead.
+func (*Template) Descriptor() ([]byte, []int) {
 	return file_beaver_v1_value_proto_rawDescGZIP(), []int{2}
 }
 
-func (x *Joined) GetParts() []*Value {
+func (x *Template) GetParts() []*TemplatePart {
 	if x != nil {
 		return x.Parts
 	}
 	return nil
 }
 
-func (x *Joined) GetBase64() bool {
+func (x *Template) GetBase64() bool {
 	if x != nil {
 		return x.Base64
 	}
 	return false
+}
+
+type TemplatePart struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Kind:
+	//
+	//	*TemplatePart_Text
+	//	*TemplatePart_Value
+	Kind          isTemplatePart_Kind `protobuf_oneof:"kind"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TemplatePart) Reset() {
+	*x = TemplatePart{}
+	mi := &file_beaver_v1_value_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TemplatePart) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TemplatePart) ProtoMessage() {}
+
+func (x *TemplatePart) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_value_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TemplatePart.ProtoReflect.Descriptor instead.
+func (*TemplatePart) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_value_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *TemplatePart) GetKind() isTemplatePart_Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return nil
+}
+
+func (x *TemplatePart) GetText() string {
+	if x != nil {
+		if x, ok := x.Kind.(*TemplatePart_Text); ok {
+			return x.Text
+		}
+	}
+	return ""
+}
+
+func (x *TemplatePart) GetValue() *Value {
+	if x != nil {
+		if x, ok := x.Kind.(*TemplatePart_Value); ok {
+			return x.Value
+		}
+	}
+	return nil
+}
+
+type isTemplatePart_Kind interface {
+	isTemplatePart_Kind()
+}
+
+type TemplatePart_Text struct {
+	Text string `protobuf:"bytes,1,opt,name=text,proto3,oneof"`
+}
+
+type TemplatePart_Value struct {
+	Value *Value `protobuf:"bytes,2,opt,name=value,proto3,oneof"`
+}
+
+func (*TemplatePart_Text) isTemplatePart_Kind() {}
+
+func (*TemplatePart_Value) isTemplatePart_Kind() {}
+
+type NamedTemplate struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Value         *Template              `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NamedTemplate) Reset() {
+	*x = NamedTemplate{}
+	mi := &file_beaver_v1_value_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NamedTemplate) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NamedTemplate) ProtoMessage() {}
+
+func (x *NamedTemplate) ProtoReflect() protoreflect.Message {
+	mi := &file_beaver_v1_value_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NamedTemplate.ProtoReflect.Descriptor instead.
+func (*NamedTemplate) Descriptor() ([]byte, []int) {
+	return file_beaver_v1_value_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *NamedTemplate) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *NamedTemplate) GetValue() *Template {
+	if x != nil {
+		return x.Value
+	}
+	return nil
 }
 
 // DeclaredSecret is a value that is masked in whatever any of a policy's tools returns.
@@ -301,7 +435,7 @@ type DeclaredSecret struct {
 
 func (x *DeclaredSecret) Reset() {
 	*x = DeclaredSecret{}
-	mi := &file_beaver_v1_value_proto_msgTypes[3]
+	mi := &file_beaver_v1_value_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -313,7 +447,7 @@ func (x *DeclaredSecret) String() string {
 func (*DeclaredSecret) ProtoMessage() {}
 
 func (x *DeclaredSecret) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_value_proto_msgTypes[3]
+	mi := &file_beaver_v1_value_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -326,7 +460,7 @@ func (x *DeclaredSecret) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeclaredSecret.ProtoReflect.Descriptor instead.
 func (*DeclaredSecret) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_value_proto_rawDescGZIP(), []int{3}
+	return file_beaver_v1_value_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *DeclaredSecret) GetName() string {
@@ -366,7 +500,7 @@ type OAuthClient struct {
 
 func (x *OAuthClient) Reset() {
 	*x = OAuthClient{}
-	mi := &file_beaver_v1_value_proto_msgTypes[4]
+	mi := &file_beaver_v1_value_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -378,7 +512,7 @@ func (x *OAuthClient) String() string {
 func (*OAuthClient) ProtoMessage() {}
 
 func (x *OAuthClient) ProtoReflect() protoreflect.Message {
-	mi := &file_beaver_v1_value_proto_msgTypes[4]
+	mi := &file_beaver_v1_value_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -391,7 +525,7 @@ func (x *OAuthClient) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OAuthClient.ProtoReflect.Descriptor instead.
 func (*OAuthClient) Descriptor() ([]byte, []int) {
-	return file_beaver_v1_value_proto_rawDescGZIP(), []int{4}
+	return file_beaver_v1_value_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *OAuthClient) GetName() string {
@@ -442,19 +576,26 @@ const file_beaver_v1_value_proto_rawDesc = "" +
 	"\n" +
 	"\x15beaver/v1/value.proto\x12\tbeaver.v1\"4\n" +
 	"\x05Value\x12+\n" +
-	"\asources\x18\x01 \x03(\v2\x11.beaver.v1.SourceR\asources\"\xd1\x01\n" +
+	"\asources\x18\x01 \x03(\v2\x11.beaver.v1.SourceR\asources\"\xdd\x01\n" +
 	"\x06Source\x12\x1a\n" +
 	"\aliteral\x18\x01 \x01(\tH\x00R\aliteral\x12\x12\n" +
 	"\x03env\x18\x02 \x01(\tH\x00R\x03env\x12\x14\n" +
 	"\x04file\x18\x03 \x01(\tH\x00R\x04file\x12\x16\n" +
 	"\x05vault\x18\x04 \x01(\tH\x00R\x05vault\x12\x18\n" +
-	"\x06oauth2\x18\x05 \x01(\tH\x00R\x06oauth2\x12+\n" +
-	"\x06joined\x18\x06 \x01(\v2\x11.beaver.v1.JoinedH\x00R\x06joined\x12\x1a\n" +
-	"\aaccount\x18\a \x01(\tH\x00R\aaccountB\x06\n" +
-	"\x04from\"H\n" +
-	"\x06Joined\x12&\n" +
-	"\x05parts\x18\x01 \x03(\v2\x10.beaver.v1.ValueR\x05parts\x12\x16\n" +
-	"\x06base64\x18\x02 \x01(\bR\x06base64\"h\n" +
+	"\x06oauth2\x18\x05 \x01(\tH\x00R\x06oauth2\x12\x1a\n" +
+	"\aaccount\x18\a \x01(\tH\x00R\aaccount\x121\n" +
+	"\btemplate\x18\b \x01(\v2\x13.beaver.v1.TemplateH\x00R\btemplateB\x06\n" +
+	"\x04fromJ\x04\b\x06\x10\a\"Q\n" +
+	"\bTemplate\x12-\n" +
+	"\x05parts\x18\x01 \x03(\v2\x17.beaver.v1.TemplatePartR\x05parts\x12\x16\n" +
+	"\x06base64\x18\x02 \x01(\bR\x06base64\"V\n" +
+	"\fTemplatePart\x12\x14\n" +
+	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x12(\n" +
+	"\x05value\x18\x02 \x01(\v2\x10.beaver.v1.ValueH\x00R\x05valueB\x06\n" +
+	"\x04kind\"N\n" +
+	"\rNamedTemplate\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
+	"\x05value\x18\x02 \x01(\v2\x13.beaver.v1.TemplateR\x05value\"h\n" +
 	"\x0eDeclaredSecret\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12&\n" +
 	"\x05value\x18\x02 \x01(\v2\x10.beaver.v1.ValueR\x05value\x12\x1a\n" +
@@ -479,25 +620,29 @@ func file_beaver_v1_value_proto_rawDescGZIP() []byte {
 	return file_beaver_v1_value_proto_rawDescData
 }
 
-var file_beaver_v1_value_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_beaver_v1_value_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_beaver_v1_value_proto_goTypes = []any{
 	(*Value)(nil),          // 0: beaver.v1.Value
 	(*Source)(nil),         // 1: beaver.v1.Source
-	(*Joined)(nil),         // 2: beaver.v1.Joined
-	(*DeclaredSecret)(nil), // 3: beaver.v1.DeclaredSecret
-	(*OAuthClient)(nil),    // 4: beaver.v1.OAuthClient
+	(*Template)(nil),       // 2: beaver.v1.Template
+	(*TemplatePart)(nil),   // 3: beaver.v1.TemplatePart
+	(*NamedTemplate)(nil),  // 4: beaver.v1.NamedTemplate
+	(*DeclaredSecret)(nil), // 5: beaver.v1.DeclaredSecret
+	(*OAuthClient)(nil),    // 6: beaver.v1.OAuthClient
 }
 var file_beaver_v1_value_proto_depIdxs = []int32{
 	1, // 0: beaver.v1.Value.sources:type_name -> beaver.v1.Source
-	2, // 1: beaver.v1.Source.joined:type_name -> beaver.v1.Joined
-	0, // 2: beaver.v1.Joined.parts:type_name -> beaver.v1.Value
-	0, // 3: beaver.v1.DeclaredSecret.value:type_name -> beaver.v1.Value
-	0, // 4: beaver.v1.OAuthClient.client_secret:type_name -> beaver.v1.Value
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	2, // 1: beaver.v1.Source.template:type_name -> beaver.v1.Template
+	3, // 2: beaver.v1.Template.parts:type_name -> beaver.v1.TemplatePart
+	0, // 3: beaver.v1.TemplatePart.value:type_name -> beaver.v1.Value
+	2, // 4: beaver.v1.NamedTemplate.value:type_name -> beaver.v1.Template
+	0, // 5: beaver.v1.DeclaredSecret.value:type_name -> beaver.v1.Value
+	0, // 6: beaver.v1.OAuthClient.client_secret:type_name -> beaver.v1.Value
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_beaver_v1_value_proto_init() }
@@ -511,8 +656,12 @@ func file_beaver_v1_value_proto_init() {
 		(*Source_File)(nil),
 		(*Source_Vault)(nil),
 		(*Source_Oauth2)(nil),
-		(*Source_Joined)(nil),
 		(*Source_Account)(nil),
+		(*Source_Template)(nil),
+	}
+	file_beaver_v1_value_proto_msgTypes[3].OneofWrappers = []any{
+		(*TemplatePart_Text)(nil),
+		(*TemplatePart_Value)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -520,7 +669,7 @@ func file_beaver_v1_value_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_beaver_v1_value_proto_rawDesc), len(file_beaver_v1_value_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
