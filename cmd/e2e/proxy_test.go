@@ -16,13 +16,12 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/mcp-beaver/mcp-beaver/engine/ir"
-
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/component"
 	"github.com/mcp-beaver/mcp-beaver/dataplane"
 	"github.com/mcp-beaver/mcp-beaver/engine/compile"
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
 	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"

@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
-
 	"github.com/spf13/cobra"
 
 	"github.com/mcp-beaver/mcp-beaver/cmd/internal/cli"
 	"github.com/mcp-beaver/mcp-beaver/engine/compile"
+	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
 )
 
 // policyFlags are shared by every command that compiles a file.

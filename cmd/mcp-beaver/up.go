@@ -10,8 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mcp-beaver/mcp-beaver/engine/gateway"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"golang.org/x/sync/errgroup"
@@ -21,6 +19,7 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/controlplane/datadir"
 	"github.com/mcp-beaver/mcp-beaver/dataplane/fleet"
 	"github.com/mcp-beaver/mcp-beaver/engine/compile"
+	"github.com/mcp-beaver/mcp-beaver/engine/gateway"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 

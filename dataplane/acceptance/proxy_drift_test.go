@@ -7,10 +7,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/mcp-beaver/mcp-beaver/engine/ir"
-
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient/mcptest"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"

@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
-
 	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
 	"github.com/mcp-beaver/mcp-beaver/engine/guardfile"
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcp-beaver/mcp-beaver/engine/ir"
-
 	"google.golang.org/protobuf/proto"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	"github.com/mcp-beaver/mcp-beaver/engine/schema"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )

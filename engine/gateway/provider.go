@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/agent"
-
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
 	"github.com/mcp-beaver/mcp-beaver/engine/token"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"

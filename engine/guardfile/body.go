@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
-
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 

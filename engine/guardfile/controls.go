@@ -7,11 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcp-beaver/mcp-beaver/engine/ir"
-
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	"github.com/mcp-beaver/mcp-beaver/engine/kdl"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )

@@ -3,10 +3,9 @@ package guardfile
 import (
 	"slices"
 
-	"github.com/mcp-beaver/mcp-beaver/engine/ir"
-
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 

@@ -8,9 +8,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
-	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
-
 	"github.com/mcp-beaver/mcp-beaver/engine/schema"
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
 // mentions finds the grants that a restriction may bind, so that none needs a pass

@@ -5,9 +5,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/mcp-beaver/mcp-beaver/engine/ir"
-
 	"github.com/mcp-beaver/mcp-beaver/engine/backend/rest"
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	"github.com/mcp-beaver/mcp-beaver/engine/route"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"

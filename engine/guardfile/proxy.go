@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
-
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )

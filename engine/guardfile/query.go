@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
-
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )

@@ -5,11 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcp-beaver/mcp-beaver/engine/ir"
-
-	"github.com/mcp-beaver/mcp-beaver/engine/control"
-
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
+	"github.com/mcp-beaver/mcp-beaver/engine/control"
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	"github.com/mcp-beaver/mcp-beaver/engine/schema"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"

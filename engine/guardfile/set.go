@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
-
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/shape"
-
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 

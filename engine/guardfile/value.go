@@ -3,11 +3,10 @@ package guardfile
 import (
 	"slices"
 
-	"github.com/mcp-beaver/mcp-beaver/engine/token"
-
 	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	"github.com/mcp-beaver/mcp-beaver/engine/kdl"
+	"github.com/mcp-beaver/mcp-beaver/engine/token"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 

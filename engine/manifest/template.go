@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcp-beaver/mcp-beaver/engine/ir"
-
 	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
 	"github.com/mcp-beaver/mcp-beaver/engine/internal/yamltree"
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/ir"
-
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient/mcptest"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )

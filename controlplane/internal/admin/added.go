@@ -9,14 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcp-beaver/mcp-beaver/engine/ir"
-
 	"golang.org/x/net/http/httpguts"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/ledger"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/store"
 	"github.com/mcp-beaver/mcp-beaver/engine/agent"
+	"github.com/mcp-beaver/mcp-beaver/engine/ir"
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
 	"github.com/mcp-beaver/mcp-beaver/engine/netguard"
 	"github.com/mcp-beaver/mcp-beaver/engine/owner"

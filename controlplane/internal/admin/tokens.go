@@ -7,10 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"google.golang.org/protobuf/types/known/timestamppb"
-
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/access"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/ledger"

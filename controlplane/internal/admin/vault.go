@@ -8,14 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcp-beaver/mcp-beaver/engine/agent"
-
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/store"
 	"github.com/mcp-beaver/mcp-beaver/controlplane/internal/vault"
+	"github.com/mcp-beaver/mcp-beaver/engine/agent"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
