@@ -43,7 +43,7 @@ TLS, and unless it is given a certificate, clients need the directory's ca.pem.`
 		},
 	}
 	plane.register(cmd.Flags(), "http")
-	cmd.Flags().StringArrayVar(&plane.config.AllowedOrigins, "allow-origin", nil, "web `origin` whose pages may call the HTTP API; repeatable")
+	cmd.Flags().Func("allow-origin", "web `origin` whose pages may call the HTTP API; repeatable", addOrigin(&plane.config.AllowedOrigins))
 	return cmd
 }
 
@@ -102,10 +102,10 @@ func (f *controlFlags) open(log *slog.Logger) (opened openedPlane, err error) {
 		return opened, err
 	}
 	if opened.grpc, err = net.Listen("tcp", f.grpc); err != nil {
-		return opened, errors.Join(fmt.Errorf("%w; --grpc chooses another address", err), opened.Close())
+		return opened, errors.Join(fmt.Errorf("%w; --grpc chooses another address, as HOST:PORT", err), opened.Close())
 	}
 	if opened.http, err = net.Listen("tcp", f.http); err != nil {
-		return opened, errors.Join(fmt.Errorf("%w; --%s chooses another address", err, f.httpFlag), opened.grpc.Close(), opened.Close())
+		return opened, errors.Join(fmt.Errorf("%w; --%s chooses another address, as HOST:PORT", err, f.httpFlag), opened.grpc.Close(), opened.Close())
 	}
 	return opened, nil
 }

@@ -50,7 +50,7 @@ passes once it has its policies, and calls go on while the control plane is down
 				return err
 			}
 			defer listener.Close()
-			config.Control, config.Worker.DrainDelay = conn, drainDelay
+			config.Control, config.Explain, config.Worker.DrainDelay = conn, control.Explain, drainDelay
 			// A restart must cut off no call that its own time limit would not.
 			config.Worker.DrainTimeout = cmp.Or(member.timeout, pipeline.DefaultCallTimeout) + time.Second
 			log.Info("serving", "mode", "worker", "addr", listener.Addr().String(), "control", strings.TrimPrefix(conn.Target(), "passthrough:///"))

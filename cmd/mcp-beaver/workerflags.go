@@ -26,7 +26,7 @@ func (f *workerFlags) register(flags *pflag.FlagSet) {
 	c := &f.config
 	flags.StringVar(&f.address, "http", "127.0.0.1:8080", "`address` to answer calls on")
 	flags.DurationVar(&f.timeout, "request-timeout", pipeline.DefaultCallTimeout, "time limit of one call; 0 turns it off")
-	flags.StringArrayVar(&c.AllowedOrigins, "allow-origin", nil, "web `origin` whose pages may call; repeatable")
+	flags.Func("allow-origin", "web `origin` whose pages may call; repeatable", addOrigin(&c.AllowedOrigins))
 	flags.StringArrayVar(&c.AllowedHosts, "allow-host", nil, "another `name` that a loopback listener answers to; repeatable")
 	flags.StringVar(&f.telemetry.Prometheus, "metrics", "", "`address` to serve Prometheus /metrics on (default: none)")
 	flags.BoolVar(&c.OpenAdmin, "open-admin", false, "let peers beyond loopback reach /admin")
@@ -58,7 +58,7 @@ func (f *workerFlags) open(log *slog.Logger) (dataplane.Config, net.Listener, er
 	}
 	listener, err := net.Listen("tcp", f.address)
 	if err != nil {
-		return c, nil, fmt.Errorf("%w; --http chooses another address", err)
+		return c, nil, fmt.Errorf("%w; --http chooses another address, as HOST:PORT", err)
 	}
 	return c, listener, nil
 }

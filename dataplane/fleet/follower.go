@@ -29,6 +29,13 @@ type follower struct {
 	trouble string
 }
 
+func (f *follower) explain(failure *status.Status) string {
+	if f.config.Explain == nil || failure.Err() == nil {
+		return failure.Message()
+	}
+	return f.config.Explain(failure.Err()).Error()
+}
+
 // follow returns when ctx ends, or if a worker that has nothing to serve is refused.
 func (f *follower) follow(ctx context.Context) error {
 	for {
@@ -41,7 +48,7 @@ func (f *follower) follow(ctx context.Context) error {
 		}
 		if failure.Message() != f.trouble {
 			f.trouble = failure.Message()
-			f.config.Worker.Log.Warn("out of touch with the control plane; trying again", "serving", f.synced, "reason", f.trouble)
+			f.config.Worker.Log.Warn("out of touch with the control plane; trying again", "serving", f.synced, "reason", f.explain(failure))
 		}
 		select {
 		case <-time.After(retryPause/2 + rand.N(retryPause)):

@@ -32,6 +32,8 @@ type Config struct {
 	Root string
 	// PublicLocally names the servers whose public_locally is honoured.
 	PublicLocally []string
+	// Explain, when set, words the failures of Control for the log.
+	Explain func(error) error
 	// Ready, when set, is called once the first update has been applied.
 	Ready func()
 }

@@ -27,7 +27,7 @@ func (m *monitor) servePrometheus(address string) (sdkmetric.Reader, error) {
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return nil, fmt.Errorf("%w; --metrics chooses another address", err)
+		return nil, fmt.Errorf("%w; --metrics chooses another address, as HOST:PORT", err)
 	}
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))

@@ -54,12 +54,15 @@ type Result struct {
 
 // File compiles the policy at path. Even after an error, the result has its Paths.
 func File(path string, o Options) (*Result, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	info, _ := os.Stat(path) // Reading it will say why not.
+	if info != nil && info.IsDir() {
 		return new(Result), fmt.Errorf("%s is a directory; give a policy file. A gateway's config is for `up`, `lint` and `beaverctl push`", path)
 	}
 	disk := &folder{dir: filepath.Dir(path)}
 	result, err := run(filepath.Base(path), disk, o)
-	result.Paths = disk.paths
+	if result.Paths = disk.paths; err != nil && info != nil && info.Mode().IsRegular() { // A pipe cannot be read again.
+		err = orMistaken(err, path)
+	}
 	return result, err
 }
 

@@ -1,7 +1,8 @@
 # A gateway for one company and one customer. To run it, from the examples folder:
 #
 #   export FORGEJO_URL=https://forge.example.com/api/v1 FORGEJO_TOKEN=...
-#   mcp-beaver up gateway forgejo-issues.mcp.kdl
+#   mcp-beaver up gateway &
+#   beaverctl push forgejo-issues.mcp.kdl
 #   beaverctl token create laptop --subject agent:desk
 #
 # Then point a client at http://127.0.0.1:8080/agents/acme%2Fdesk/mcp with that token.

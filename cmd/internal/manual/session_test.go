@@ -112,7 +112,7 @@ func (s *session) run(ctx context.Context, line string) (printed string, err err
 		if got, exited := errors.AsType[interp.ExitStatus](err); err != nil && !exited {
 			return "", fmt.Errorf("failed: %w\n%s", err, printed)
 		} else if uint64(got) != want {
-			return "", fmt.Errorf("exited with %d, not %d:\n%s", got, want, printed)
+			return "", fmt.Errorf("exited with %d, not %d:\n%s", uint8(got), want, printed)
 		}
 	}
 	return printed, nil
