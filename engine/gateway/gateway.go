@@ -2,7 +2,6 @@
 package gateway
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"path"
@@ -94,7 +93,11 @@ func (c *compiler) compile(sources *beaverv1.Sources) (*Result, error) {
 		if c.policies[name] {
 			c.fileErrorf(file, "another file is the policy `%s` too; keep one", name)
 		}
-		c.policies[name], g.Policies = true, append(g.Policies, c.parse(file, text).policy(name))
+		root := c.parse(file, text)
+		if root.Value == nil {
+			c.faults.Warnf(c.wholeFile(file), "it has no rules, so it restricts nothing")
+		}
+		c.policies[name], g.Policies = true, append(g.Policies, root.policy(name))
 	})
 	c.config(c.parse(ConfigFile, c.decode(sources.GetEntry())))
 	each("agents", c.agent)
@@ -110,13 +113,17 @@ func (c *compiler) decode(file *beaverv1.File) []byte {
 		c.fileErrorf(file.GetName(), "it is not UTF-8 text; save it as that")
 		return nil
 	}
-	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
 }
 
 func (c *compiler) variable(name string) string { return cmp.Or(c.getenv(name), c.envFile[name]) }
 
 func (c *compiler) show(name string) string { return filepath.Join(c.dir, filepath.FromSlash(name)) }
 
+func (c *compiler) wholeFile(name string) diagnostic.Place {
+	return diagnostic.Place{File: &diagnostic.File{Name: c.show(name)}}
+}
+
 func (c *compiler) fileErrorf(name, format string, args ...any) {
-	c.faults.Errorf(diagnostic.Place{File: &diagnostic.File{Name: c.show(name)}}, format, args...)
+	c.faults.Errorf(c.wholeFile(name), format, args...)
 }

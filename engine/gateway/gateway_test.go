@@ -69,6 +69,7 @@ func TestFilesReadTheSameHoweverTheyWereSaved(t *testing.T) {
 	clean := compiled(t, whole)
 	for name, save := range map[string]func(string) string{
 		"CRLF and a BOM":    func(text string) string { return "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n") },
+		"CR":                func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
 		"no final line end": strings.TrimSpace,
 		"trailing spaces":   func(text string) string { return strings.Replace(text, "\n", "  \n", 5) },
 		"UTF-16":            func(text string) string { return "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00" },
@@ -87,6 +88,12 @@ func TestAnEmptiedListOfToolsDoesNotTakeTheDefault(t *testing.T) {
 	result := compiled(t, files{"config.yaml": "defaults: {tools: ['*']}", "agents/a.md": "---\ntools:\n# - x/*\n---", "agents/b.md": ""})
 	if agents := result.Gateway.GetAgents(); agents[0].GetTools() != nil || agents[1].GetTools() == nil {
 		t.Error(agents)
+	}
+}
+
+func TestAnEmptyPolicyDrawsAWarning(t *testing.T) {
+	if got := fmt.Sprint(compiled(t, files{"policies/p.yaml": "# deny: [s/t]"}).Warnings); !strings.Contains(got, "p.yaml: it has no rules") {
+		t.Error(got)
 	}
 }
 
@@ -122,6 +129,8 @@ func TestFaultsHaveAPlaceAndShowNoCredential(t *testing.T) {
 		{policy, "deny:\n  - s/t(a: 1)", ":2:5: deny.0: this is a mapping"},
 		{policy, "deny: ['s/t(a == 1)']", "is not a condition"},
 		{policy, "deny: [s/t(a = 1, b = 2)]", "no closing"},
+		{policy, "deny: ['s/t(a\u00a0= b)']", "an unusual space"},
+		{policy, "deny: ['s/t(a = “b”)']", "a curly quote"},
 		{policy, "deny: ['s/t(a < b)']", "compares numbers"},
 		{policy, "allow: []\n---\ndeny: [s/t]", "a second starts here"},
 		{policy, "default: block", "one of"},

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/agent"
 	"github.com/mcp-beaver/mcp-beaver/engine/diagnostic"
@@ -120,6 +121,8 @@ func parseCondition(text string) (*beaverv1.Condition, error) {
 	switch {
 	case slices.Contains(c.GetKeys(), "") || strings.ContainsAny(parts[1], "*[]"):
 		return nil, fmt.Errorf("`%.100s` is not an argument; write its name, with `.` before each key within it", parts[1])
+	case strings.ContainsFunc(parts[1]+parts[4], func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune("“”‘", r) }):
+		return nil, fmt.Errorf("%.100q has a curly quote or an unusual space, so it would match nothing; retype it, or put the value in double quotes", text)
 	case len(parts[4]) > 1 && parts[4][0] == '\'' && strings.HasSuffix(parts[4], "'"):
 		return nil, errors.New("single quotes would be part of the value; use double quotes")
 	case c.GetOperator() > beaverv1.Condition_OPERATOR_NOT_EQUAL && agent.Number(c.GetOperand()) == nil:

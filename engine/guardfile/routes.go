@@ -1,6 +1,7 @@
 package guardfile
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
@@ -101,26 +102,30 @@ func (c *compiler) keepClear() {
 	if _, ok := c.catalog.(inline); !ok {
 		return
 	}
-	var guarded routeTable
-	denied := map[*inlineRoute]bool{}
+	byMethod, denied := map[string]*routeTable{}, map[*inlineRoute]bool{}
+	guard := func(request *beaverv1.HttpRequest) *inlineRoute {
+		byMethod[request.GetMethod()] = cmp.Or(byMethod[request.GetMethod()], new(routeTable))
+		return byMethod[request.GetMethod()].add(request)
+	}
 	for _, request := range c.denied {
-		denied[guarded.add(request)] = true
+		denied[guard(request)] = true
 	}
 	everywhere := c.commonGuards()
 	for _, g := range c.grants {
 		if !guardsAlike(everywhere, g.tool) {
-			r := guarded.add(g.tool.GetHttp())
+			r := guard(g.tool.GetHttp())
 			r.grants = append(r.grants, g)
 		}
 	}
 	for _, g := range c.grants {
 		request := g.tool.GetHttp()
-		if request == nil || guarded.known == nil {
+		guarded := byMethod[request.GetMethod()]
+		if request == nil || guarded == nil {
 			continue
 		}
 		ours, stricter := routeOf(request), func(other *grant) bool { return !guardsAlike(g.tool, other.tool) }
 		for _, other := range guarded.tree.Near(ours.segments) {
-			if other.method != ours.method || other.covers(ours) || !denied[other] && !slices.ContainsFunc(other.grants, stricter) {
+			if other.covers(ours) || !denied[other] && !slices.ContainsFunc(other.grants, stricter) {
 				continue
 			}
 			if _, err := route.Parse(other.path); err == nil { // No value can be escaped into any other.

@@ -101,6 +101,9 @@ func TestFaultsAreNamedAndPlaced(t *testing.T) {
 	for source, words := range map[string]string{
 		"":                    "the file is empty",
 		"- a":                 "1:1: a manifest is a mapping",
+		"a:\n\tb: c":          "not tabs",
+		"a:\u00a0b\nc: d":     "a no-break space",
+		"```yaml\na: b\n```":  "remove the lines",
 		"a: b: c":             "1:5: this is not valid YAML",
 		head + "---\nb: 1":    "6:1: this is not valid YAML: a file is one document",
 		head + "server: {}":   "5:1: server: is already given at vurb.yaml:2:1",

@@ -95,7 +95,16 @@ func (d *document) syntaxError(err error) {
 	if strings.Contains(message, "unknown anchor") { // These words alone quote the file, and so may quote a secret.
 		message = "an alias has no anchor"
 	}
-	d.faults.Errorf(place, "this is not valid YAML: %.200s; check the indentation, and quote any text that holds `: ` or `${`, or starts with a sign", message)
+	fix := "check the indentation, and quote any text that holds `: ` or `${`, or starts with a sign"
+	switch source := d.file.Text; {
+	case bytes.HasPrefix(source, []byte("```")):
+		fix = "remove the lines of ``` around it"
+	case bytes.HasPrefix(source[place.Offset:], []byte("\t")):
+		fix = "indent with spaces, not tabs"
+	case bytes.Contains(source, []byte(":\u00a0")):
+		fix = "a no-break space follows a `:` in this file; retype it as a plain one"
+	}
+	d.faults.Errorf(place, "this is not valid YAML: %.200s; %s", message, fix)
 }
 
 func (d *document) placeOf(n *yaml.Node) diagnostic.Place {
