@@ -141,7 +141,7 @@ func FuzzManifestTemplates(f *testing.F) {
 			return
 		}
 		arguments, _ := json.Marshal(map[string]string{"a": a, "b": b})
-		request := httptest.NewRequest("POST", "http://localhost/api/put", bytes.NewReader(arguments))
+		request := httptest.NewRequest(http.MethodPost, "http://localhost/api/put", bytes.NewReader(arguments))
 		request.Header.Set("Content-Type", "application/json")
 		recorder := httptest.NewRecorder()
 		r.worker.ServeHTTP(recorder, request)

@@ -156,7 +156,7 @@ func FuzzProxiedMessages(f *testing.F) {
 			"2025-11-25": ``,
 			"2026-07-28": `,"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{},"io.modelcontextprotocol/logLevel":"info"`,
 		} {
-			request := httptest.NewRequest("POST", "http://localhost/mcp",
+			request := httptest.NewRequest(http.MethodPost, "http://localhost/mcp",
 				strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"a","_meta":{"progressToken":"p"`+meta+`}}}`))
 			request.Header = http.Header{
 				"Content-Type": {"application/json"}, "Accept": {"text/event-stream"}, "Mcp-Protocol-Version": {version}, "Mcp-Method": {"tools/call"}, "Mcp-Name": {"a"},

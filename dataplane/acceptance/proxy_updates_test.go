@@ -76,7 +76,8 @@ func TestASubscriptionOutlastsARestartButNotItsGrant(t *testing.T) {
 		})
 
 		r.load(fronting(`can-read "file:///other"`))
-		for !strings.Contains(client.next(), "prompts/list_changed") {
+		for line := client.next(); !strings.Contains(line, "prompts/list_changed"); line = client.next() {
+			holds(t, line, "resources/updated") // Of the restart.
 		}
 		update(upstream, "file:///pub/a")
 		r.load(fronting(`can-read "file:///third"`))

@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/route"
 )
@@ -16,7 +17,7 @@ func FuzzTemplate(f *testing.F) {
 	f.Add("/%91%A0", "", "")
 	f.Fuzz(func(t *testing.T, path, a, b string) {
 		template, err := route.Parse(path)
-		if err != nil || !strings.HasPrefix(path, "/") {
+		if err != nil || !strings.HasPrefix(path, "/") || !utf8.ValidString(a) || !utf8.ValidString(b) { // JSON holds no other text.
 			return
 		}
 		value := func(name string) string {

@@ -12,7 +12,7 @@ import (
 
 func TestAnOlderClientHearsOfUpdatesWithNoStickyRouting(t *testing.T) {
 	server := mcp.NewServer(&mcp.Implementation{Name: "files"}, &mcp.ServerOptions{
-		HasResources:       true,
+		Capabilities:       &mcp.ServerCapabilities{Resources: &mcp.ResourceCapabilities{Subscribe: true}},
 		SubscribeHandler:   func(context.Context, *mcp.SubscribeRequest) error { return nil },
 		UnsubscribeHandler: func(context.Context, *mcp.UnsubscribeRequest) error { return nil },
 	})

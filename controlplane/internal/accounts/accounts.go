@@ -39,6 +39,8 @@ type Service struct {
 	open, guarded *http.Transport
 
 	starting, refreshing singleflight.Group
+	// firstIssuers holds the issuer that was first found for each configuredClient.
+	firstIssuers sync.Map
 
 	// Sign-ins under way are not stored, so a restart ends their links.
 	mu       sync.Mutex

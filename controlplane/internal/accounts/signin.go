@@ -109,6 +109,9 @@ func (s *Service) prepare(ctx context.Context, a *attempt) error {
 	} else if a.grant.ClientId, err = s.fill(ctx, p.GetClientId()); err == nil {
 		a.grant.ClientSecret, err = s.fill(ctx, p.GetClientSecret())
 	}
+	if err == nil && p.GetClientSecret() != nil && p.GetIssuer() == "" {
+		err = s.holdToFirstIssuer(configuredClient{a.to.callback, p.GetResource(), a.grant.GetClientId()}, found.Issuer)
+	}
 	if a.to.added && p.GetClientSecret() != nil && !slices.Contains(found.AuthMethods, "client_secret_post") {
 		a.grant.BasicAuth = true
 	}
@@ -123,6 +126,17 @@ func (s *Service) prepare(ctx context.Context, a *attempt) error {
 		Endpoint: oauth2.Endpoint{AuthURL: found.Authorization, DeviceAuthURL: found.Device, TokenURL: found.Token, AuthStyle: authStyle(a.grant)},
 	}
 	return err
+}
+
+// configuredClient is one whose issuer only its resource names.
+type configuredClient struct{ account, resource, id string }
+
+// holdToFirstIssuer keeps a server from having a client's secret sent elsewhere, by naming another issuer.
+func (s *Service) holdToFirstIssuer(client configuredClient, issuer string) error {
+	if first, _ := s.firstIssuers.LoadOrStore(client, issuer); first != issuer {
+		return fmt.Errorf("the server now names the issuer %.200q, and the client's secret is for %.200q; set `issuer` to the right one", issuer, first)
+	}
+	return nil
 }
 
 // options adds the resource, which every request names (RFC 8707).
