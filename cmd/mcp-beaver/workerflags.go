@@ -34,6 +34,7 @@ func (f *workerFlags) register(flags *pflag.FlagSet) {
 	flags.Int64Var(&c.MaxMCPBytes, "max-mcp-bytes", dataplane.DefaultMaxMCPBytes, "largest request body on /mcp and /sse")
 	flags.Int64Var(&c.MaxReplyBytes, "max-reply-bytes", pipeline.DefaultMaxReplyBytes, "largest upstream reply, after decompression")
 	flags.Int64Var(&c.MaxBytesInFlight, "max-bytes-in-flight", 0, "bytes of replies held at once, and as many of large requests (default 256 MiB, less under a small memory limit)")
+	cli.NestingLimit(flags)
 }
 
 func (f *workerFlags) configure(log *slog.Logger) (dataplane.Config, error) {

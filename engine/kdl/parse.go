@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-)
 
-// maxDepth is how far blocks may nest, commented out or not.
-const maxDepth = 128
+	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
+)
 
 type version int
 
@@ -151,8 +150,8 @@ func (p *parser) nodeBody(node *Node) error {
 
 func (p *parser) block(node *Node) (err error) {
 	open := p.off
-	if p.depth == maxDepth {
-		return p.errorAt(open, fmt.Sprintf("blocks are nested past the limit of %d", maxDepth), "")
+	if p.depth == rawjson.MaxDepth { // Commented out or not.
+		return p.errorAt(open, fmt.Sprintf("blocks are nested past the limit of %d", rawjson.MaxDepth), "")
 	}
 	p.off++
 	p.depth++

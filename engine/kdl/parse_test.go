@@ -92,7 +92,7 @@ func TestPositions(t *testing.T) {
 }
 
 func TestNesting(t *testing.T) {
-	mustParse(t, strings.Repeat(strings.Repeat("a {", maxDepth)+strings.Repeat("}", maxDepth)+"\n", 2))
+	mustParse(t, strings.Repeat(strings.Repeat("a {", 128)+strings.Repeat("}", 128)+"\n", 2))
 	const comments = 1 << 20
 	if got := outline(mustParse(t, strings.Repeat("/* ", comments)+strings.Repeat("*/ ", comments)+"a")); got != `"a"` {
 		t.Errorf("after nested comments: got %s", got)

@@ -15,8 +15,9 @@ import (
 	"github.com/goccy/go-json/jsontext"
 )
 
-// MaxDepth is how deeply a caller's JSON may nest.
-const MaxDepth = 128
+// MaxDepth is how deeply a caller's JSON, or a policy in any format, may nest. It guards
+// the stack, so it is one for the whole process, and may be set only as that starts.
+var MaxDepth = 128
 
 // Kind returns the value's first byte, or '0' for any number and 0 for no value.
 func Kind(value []byte) jsontext.Kind { return jsontext.Value(value).Kind() }

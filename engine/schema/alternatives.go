@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// maxTrials stops alternatives that contain themselves with no value in between.
-	maxTrials = 4 * rawjson.MaxDepth
+	// trialsPerLevel stops alternatives that contain themselves with no value in between.
+	trialsPerLevel = 4
 	// trialCost is what a trial spends beside its value's bytes.
 	trialCost = 16
 )
@@ -18,7 +18,7 @@ const (
 // try checks a value on the side. It returns the value or its first problem.
 func (v *Validator) try(value []byte, at *place, exact bool, found *problems) (checked []byte, problem string) {
 	found.effort -= trialCost + len(value)
-	found.exhausted = found.exhausted || found.effort < 0 || found.trials == maxTrials
+	found.exhausted = found.exhausted || found.effort < 0 || found.trials == trialsPerLevel*rawjson.MaxDepth
 	messages, wasExact := found.messages, found.exact
 	found.messages, found.exact = nil, exact
 	found.trials++
