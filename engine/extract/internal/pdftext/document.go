@@ -17,6 +17,9 @@ import (
 
 const (
 	maxStreamBytes = 16 << 20
+	// maxObjectBytes also bounds a stream of objects. One is parsed in a single step, into
+	// as much as forty times its size.
+	maxObjectBytes = 4 << 20
 	// maxWorkBytes is for all streams together, each as often as it is drawn.
 	maxWorkBytes = 256 << 20
 	maxTextBytes = 4 << 20
@@ -86,7 +89,7 @@ func open(ctx context.Context, file []byte) (*document, error) {
 	parsed, err := pdfcpu.Read(ctx, bytes.NewReader(file), &model.Configuration{
 		Reader15: true, ValidationMode: model.ValidationRelaxed, Offline: true,
 		Limits: model.ResourceLimits{
-			MaxObjectBytes: maxStreamBytes / 4, MaxStreamBytes: int64(len(file)), MaxDecodeBytes: maxStreamBytes,
+			MaxObjectBytes: maxObjectBytes, MaxStreamBytes: int64(len(file)), MaxDecodeBytes: maxObjectBytes,
 			MaxObjectCount: maxObjects, MaxXRefEntries: maxObjects, MaxRecursionDepth: maxDepth,
 			MaxObjectStreamCount: maxObjects / 8, MaxObjectStreamFirst: maxStreamBytes / 8,
 		},
