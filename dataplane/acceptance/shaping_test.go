@@ -1,6 +1,8 @@
 package acceptance
 
 import (
+	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -59,6 +61,27 @@ func TestLimitCutsBetweenRows(t *testing.T) {
 
 	o = serve(t, `limit "list_x" max-bytes=4; `+grant, replying("text/plain", "caféteria")).succeeds("list_x", `{}`)
 	equal(t, o.part("result"), `"caf"`)
+}
+
+func TestLimitCutsTheLongTextsOfAnObject(t *testing.T) {
+	const characters = `é\"\u00e9\ud83d\ude00x`
+	id := strings.Repeat("i", 250)
+	reply := answering(`{"id":"` + id + `","page":{"body":"` + strings.Repeat(characters, 1000) + `"},"tags":["a","b"],"n":1}`)
+	for most := 1000; most < 1000+len(characters); most++ {
+		o := serve(t, fmt.Sprintf(`limit "get_x" max-bytes=%d; `, most)+getX, reply).succeeds("get_x", `{}`)
+		var got struct {
+			ID   string
+			Page struct{ Body string }
+			Tags []string
+			N    int
+		}
+		if err := json.Unmarshal([]byte(o.part("result")), &got); err != nil || len(o.part("result")) > most || len(o.part("result")) < most-12 {
+			t.Fatalf("%v in %s", err, o.part("result"))
+		}
+		equal(t, fmt.Sprint(got.ID, got.Tags, got.N), id+"[a b] 1")
+		equal(t, got.Page.Body, strings.Repeat(`é"é😀x`, 1000)[:len(got.Page.Body)])
+		holds(t, o.part("coverage"), `"truncated":true`, fmt.Sprintf(`"cut":{"page.body":{"shown":%d,"total":10000}}`, len(got.Page.Body)))
+	}
 }
 
 func TestRejectEmpty(t *testing.T) {

@@ -2,6 +2,7 @@ package shape
 
 import (
 	"math"
+	"slices"
 	"sort"
 	"strings"
 	"unicode/utf8"
@@ -10,7 +11,11 @@ import (
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
-const leftOut = "Part of the answer was left out."
+const (
+	leftOut = "Part of the answer was left out."
+	// shortText is how much of a text in an object is always kept, so that no id or URL is cut.
+	shortText = 256
+)
 
 // limit shortens a result between array elements, so that it stays valid JSON.
 type limit struct {
@@ -80,17 +85,28 @@ func boundaryWithin[Text ~string | ~[]byte](text Text, most int) int {
 	return most
 }
 
-// rows locates one array's elements within a document.
+// rows locates one array's elements within a document, or the characters of a text.
 type rows struct {
 	path string
 	// ends[n] is the offset just past the first n elements, for each n that may be kept.
 	ends        []int
 	total, stop int
+	// textAt is where a text's opening quote is, or zero for an array.
+	textAt int
 }
 
 // within returns how many elements fit in an allowance of bytes.
 func (r *rows) within(allowance int) int {
 	return sort.Search(len(r.ends), func(n int) bool { return r.ends[n]-r.ends[0] > allowance }) - 1
+}
+
+// portion counts a text in bytes, as cutText does.
+func (r *rows) portion(json []byte, shown int) portion {
+	if r.textAt == 0 {
+		return portion{Shown: shown, Total: r.total}
+	}
+	start := append(slices.Clone(json[r.textAt:r.ends[shown]]), '"')
+	return portion{Shown: len(rawjson.Text(start)), Total: len(rawjson.Text(json[r.textAt : r.stop+1]))}
 }
 
 // cutRows gives every array the same allowance of bytes, the largest that fits.
@@ -104,6 +120,10 @@ func (l *limit) cutRows(d *document, cut *report) {
 		}
 		return size
 	}
+	if size(0) > l.maxBytes { // Text is cut only if leaving out every row would not do.
+		arrays = l.locateTexts(&cursor{json: d.json}, nil, arrays)
+		slices.SortFunc(arrays, func(a, b rows) int { return a.stop - b.stop })
+	}
 	allowance := sort.Search(len(d.json), func(allowance int) bool { return size(allowance) > l.maxBytes }) - 1
 	if allowance < 0 {
 		cut.add([]byte("result"), portion{Total: len(d.json)})
@@ -112,10 +132,10 @@ func (l *limit) cutRows(d *document, cut *report) {
 	}
 	kept, from := make([]byte, 0, size(allowance)), 0
 	for _, array := range arrays {
-		if shown := array.within(allowance); shown < array.total {
+		if shown := array.within(allowance); array.ends[shown] < array.stop {
 			kept = append(kept, d.json[from:array.ends[shown]]...)
 			from = array.stop
-			cut.add([]byte(array.path), portion{Shown: shown, Total: array.total})
+			cut.add([]byte(array.path), array.portion(d.json, shown))
 		}
 	}
 	if from > 0 {
@@ -141,4 +161,40 @@ func (l *limit) locate(value []byte) (arrays []rows) {
 		}
 	})
 	return arrays
+}
+
+// locateTexts adds the long texts that are reached through objects alone.
+func (l *limit) locateTexts(c *cursor, path []byte, found []rows) []rows {
+	if c.peek() == '{' {
+		for at := range c.entries() {
+			found = l.locateTexts(c, pathTo(path, at.key()), found)
+		}
+		return found
+	}
+	start := c.at
+	if value := c.value(); value[0] != '"' || len(value) <= shortText+len(`""`) {
+		return found
+	}
+	text := rows{path: string(path[:min(len(path), maxPathBytes+1)]), textAt: start, stop: c.at - 1}
+	for at := start + 1; at < text.stop && (text.ends == nil || at-start <= l.maxBytes); {
+		if at += characterLength(c.json[at:]); at-start > shortText {
+			text.ends = append(text.ends, at)
+		}
+	}
+	return append(found, text)
+}
+
+// characterLength measures the first character of a JSON string's inside.
+func characterLength(text []byte) int {
+	const escape = len(`\u0000`)
+	switch {
+	case text[0] != '\\':
+		_, length := utf8.DecodeRune(text)
+		return length
+	case text[1] != 'u':
+		return 2
+	case text[2]|0x20 == 'd' && strings.IndexByte("89abAB", text[3]) >= 0 && text[escape] == '\\' && text[escape+1] == 'u':
+		return 2 * escape // A pair of surrogates.
+	}
+	return escape
 }
