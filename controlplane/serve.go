@@ -79,6 +79,7 @@ func (p *Plane) prune(ctx context.Context) {
 	for round := 0; ; round++ {
 		if round%int(time.Hour/pruneInterval) == 0 {
 			p.admin.ExpireHolds()
+			p.admin.ExpireTokens(time.Now())
 		}
 		if err := p.admin.Calls.Prune(time.Now()); err != nil {
 			p.config.Log.Error("the call log could not be pruned", "error", err)

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -24,6 +25,9 @@ import (
 
 // Unattended is the audit's name for the control plane itself.
 const Unattended = "control plane"
+
+// expiredTokenAge is how long an expired token is still listed, for whoever wonders why it stopped working.
+const expiredTokenAge = 7 * 24 * time.Hour
 
 // Ledger is safe for concurrent use, once it has been started.
 type Ledger struct {
@@ -106,6 +110,22 @@ func (l *Ledger) rejected(rejection *beaverv1.Rejection) {
 // ExpireHolds deletes the held calls that nobody can decide any more.
 func (l *Ledger) ExpireHolds() {
 	l.commitUnattended(&beaverv1.StoreCommand{Kind: &beaverv1.StoreCommand_ExpireHolds{ExpireHolds: timestamppb.Now()}})
+}
+
+// ExpireTokens deletes the tokens that expired long enough before now.
+func (l *Ledger) ExpireTokens(now time.Time) {
+	tokens, err := l.Store.Tokens()
+	if err != nil {
+		l.Log.Error("the store failed", "error", err)
+	}
+	for _, token := range tokens {
+		if now.Sub(token.GetExpires().AsTime()) > expiredTokenAge {
+			l.commitUnattended(&beaverv1.StoreCommand{
+				Audit: Audit(Unattended, "token expire", "", access.TokenName(token)),
+				Kind:  &beaverv1.StoreCommand_RemoveToken{RemoveToken: token.GetId()},
+			})
+		}
+	}
 }
 
 func (l *Ledger) commitUnattended(command *beaverv1.StoreCommand) {
