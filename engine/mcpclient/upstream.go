@@ -105,6 +105,14 @@ func (u *Upstream) Doubt() {
 	})
 }
 
+// Overdue says that a request ran out of time. Nothing else would restart a command that
+// is stuck, so it must show that it can still list its tools.
+func (u *Upstream) Overdue() {
+	if u.spec.GetCommand() != nil {
+		u.Doubt()
+	}
+}
+
 // Close ends the session, and returns once a command's processes are gone.
 func (u *Upstream) Close() error {
 	u.stop()

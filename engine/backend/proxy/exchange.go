@@ -126,7 +126,11 @@ func (x *exchange) suspect(ctx context.Context, session *mcpclient.Session, err 
 	status, answered := errors.AsType[*mcpclient.StatusError](err)
 	refused := answered && slices.Contains(aboutTheCall, status.Code)
 	_, tooLarge := errors.AsType[*mcpclient.TooLargeError](err)
-	if ctx.Err() == nil && !refused && !tooLarge && x.upstream.Peek().Session == session {
+	switch {
+	case x.upstream.Peek().Session != session:
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		x.upstream.Overdue()
+	case ctx.Err() == nil && !refused && !tooLarge:
 		x.upstream.Doubt()
 	}
 }
