@@ -8,10 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -77,9 +74,8 @@ func (a toolAPI) api(ctx context.Context, prefix string) door {
 	}
 }
 
-func (a toolAPI) doors(t *testing.T, prefix string) map[string]door {
+func (a toolAPI) doors(ctx context.Context, t *testing.T, prefix string) map[string]door {
 	const meta = `,"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`
-	ctx := t.Context()
 	return map[string]door{
 		"api": a.api(ctx, prefix),
 		"legacy, in chunks": func(tool, arguments string) string {
@@ -89,12 +85,12 @@ func (a toolAPI) doors(t *testing.T, prefix string) map[string]door {
 			return a.exchange(ctx, "/mcp", strings.NewReader(toolCall(prefix+tool, arguments, meta)),
 				"Mcp-Protocol-Version", "2026-07-28", "Mcp-Method", "tools/call", "Mcp-Name", prefix+tool)
 		},
-		"sse": a.sse(t, prefix),
+		"sse": a.sse(ctx, t, prefix),
 	}
 }
 
-func (a toolAPI) sse(t *testing.T, prefix string) door {
-	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
+func (a toolAPI) sse(ctx context.Context, t *testing.T, prefix string) door {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
 	t.Cleanup(cancel)
 	stream, err := a.send(ctx, http.MethodGet, "/sse", nil) //nolint:bodyclose // It ends with ctx.
 	if err != nil {
@@ -103,7 +99,8 @@ func (a toolAPI) sse(t *testing.T, prefix string) door {
 	lines := bufio.NewReader(stream.Body)
 	next := func() string {
 		for {
-			if line, err := lines.ReadString('\n'); err != nil || strings.HasPrefix(line, "data: ") {
+			line, err := lines.ReadString('\n')
+			if err != nil || strings.HasPrefix(line, "data: ") && !strings.Contains(line, `"method":"notifications/`) {
 				return strings.TrimSpace(line)
 			}
 		}
@@ -141,25 +138,4 @@ tools:
 		line, _ := lines.ReadString('\n')
 		return line
 	}, cmd.Process.Pid
-}
-
-// memoryOf reads one figure of a running process, in MiB.
-func memoryOf(t *testing.T, pid int, figure string) int {
-	t.Helper()
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	found := regexp.MustCompile(figure + `:\s*(\d+) kB`).FindSubmatch(status)
-	if found == nil {
-		t.Fatalf("process %d has no %s: %v", pid, figure, err)
-	}
-	kib, _ := strconv.Atoi(string(found[1]))
-	return kib >> 10
-}
-
-// neverOver fails if the process has ever held more memory than that.
-func neverOver(t *testing.T, pid, mib int) {
-	t.Helper()
-	peak := memoryOf(t, pid, "VmHWM")
-	if t.Logf("the peak of memory was %d MiB", peak); peak > mib {
-		t.Errorf("that is over %d MiB", mib)
-	}
 }

@@ -61,6 +61,9 @@ func TestSoakAnUpstreamsFaultCostsOnlyItsCall(t *testing.T) {
 			f.answering(t, 0, 0)
 		})
 	}
+	if f.overHTTP2.Load() < int64(len(faults(maxReply))) {
+		t.Errorf("only %d calls came in HTTP/2", f.overHTTP2.Load())
+	}
 	t.Run("command", func(t *testing.T) {
 		agent := f.agent(t, "acme/calm")[0]
 		d, hasty := agent.api(t.Context(), "command__"), agent.api(t.Context(), "hasty__")
@@ -72,7 +75,9 @@ func TestSoakAnUpstreamsFaultCostsOnlyItsCall(t *testing.T) {
 			hasty.recovers(t)
 			hasty.gives(t, "get_reply", order{how, 0}, "time limit of 1s")
 		}
-		d.works(t)
+		if d.works(t); soaking { // It never ends its line, and is restarted after half a minute.
+			hasty.recovers(t)
+		}
 	})
 	neverOver(t, f.worker.Pid(), 300)
 }

@@ -89,7 +89,7 @@ func TestSoakSizesAreBoundedAtEveryDoor(t *testing.T) {
 	agent := f.agent(t, "acme/calm")[0]
 	t.Run("serve", func(t *testing.T) {
 		at, process := f.serve(t, "json", memoryCap, loweredSizes()...)
-		eachDoor(t, at.doors(t, ""))
+		eachDoor(t, at.doors(t.Context(), t, ""))
 		neverOver(t, process.Pid(), 300)
 	})
 	t.Run("stdio", func(t *testing.T) {
@@ -97,8 +97,8 @@ func TestSoakSizesAreBoundedAtEveryDoor(t *testing.T) {
 		eachDoor(t, map[string]door{"stdio": d})
 		neverOver(t, pid, 400)
 	})
-	t.Run("pushed", func(t *testing.T) { eachDoor(t, f.servers["events"].doors(t, "")) })
-	t.Run("agent", func(t *testing.T) { eachDoor(t, agent.doors(t, "web__")) })
+	t.Run("pushed", func(t *testing.T) { eachDoor(t, f.servers["events"].doors(t.Context(), t, "")) })
+	t.Run("agent", func(t *testing.T) { eachDoor(t, agent.doors(t.Context(), t, "web__")) })
 
 	for name, server := range f.servers {
 		t.Run(name, func(t *testing.T) { server.api(t.Context(), "").boundsReplies(t, "plain", "chunked", "gzip") })
@@ -117,7 +117,7 @@ func TestSoakACallIsBoundedInTimeAtEveryDoor(t *testing.T) {
 	limit, flags := time.Duration(sized(1, 60))*time.Second, lowered("--request-timeout", "1s")
 	f := startUnrulyFleet(t, nil, flags...)
 	served, _ := f.serve(t, "rest", nil, flags...)
-	doors := served.doors(t, "")
+	doors := served.doors(t.Context(), t, "")
 	for name, server := range f.servers {
 		doors[name] = server.api(t.Context(), "")
 	}
@@ -139,9 +139,10 @@ func TestSoakACallIsBoundedInTimeAtEveryDoor(t *testing.T) {
 
 func TestFlagsRaiseTheLimitsOnACall(t *testing.T) {
 	t.Parallel()
-	at, _ := startUnruly(t).serve(t, "json", nil, "--max-api-bytes", "2000000", "--max-mcp-bytes", "5000000", "--max-reply-bytes", "17000000")
-	doors := at.doors(t, "")
+	at, _ := startUnruly(t).serve(t, "json", nil, "--max-api-bytes", "2000000", "--max-mcp-bytes", "5000000", "--max-reply-bytes", "17000000", "--max-nesting", "2000")
+	doors := at.doors(t.Context(), t, "")
 	doors["api"].gives(t, "get_reply", argumentsOf(2_000_000), endMark)
 	doors["modern"].gives(t, "get_reply", argumentsOf(4_900_000), endMark)
 	doors["api"].gives(t, "get_reply", order{"plain", 17_000_000}, endMark)
+	doors["sse"].gives(t, "get_reply", nestedTo(2000), endMark)
 }

@@ -124,12 +124,12 @@ func TestSoakSourcesAreBoundedInEveryCommand(t *testing.T) {
 		{"a packed document far over", documented("api.json.gz", []byte(strings.Repeat(string(packedFiller()), maxDocument/2000))), documentOver, false},
 		{"a tower of aliases", documented("api.yaml", []byte(tower)), documentOver, false},
 		{"a document at the limit", documented("api.json", documentOf(maxDocument)), "", false},
-		{"blocks just too deep", blocksTo(129), "128", false},
+		{"blocks just too deep", blocksTo(129), "128", true},
 		{"blocks far too deep", blocksTo(deep), "128", false},
 		{"blocks at the limit", blocksTo(128), "", false},
 		{"a manifest just too deep", manifestOf(smallManifest + "x: " + brackets(130)), "128", false},
 		{"a manifest far too deep", manifestOf(smallManifest + "x: " + brackets(2*deep)), "deep", false},
-		{"a document just too deep", documented("api.json", []byte(documentStart+brackets(130)+"}")), "128", false},
+		{"a document just too deep", documented("api.json", []byte(documentStart+brackets(130)+"}")), "128", true},
 		{"a document far too deep", documented("api.yaml", []byte("x: "+brackets(2*deep))), "deep", false},
 		{"a document at the deepest", documented("api.json", []byte(documentStart+brackets(127)+"}")), "", false},
 	} {
@@ -148,7 +148,7 @@ func TestSoakSourcesAreBoundedInEveryCommand(t *testing.T) {
 				check(c.want, beaver(append([]string{"serve", "--http", freeAddr(t)}, args...)...))
 			}
 			if c.raises {
-				raised := []string{"--max-source-bytes", strconv.Itoa(2 * maxSource), "--max-document-bytes", strconv.Itoa(2 * maxDocument)}
+				raised := []string{"--max-source-bytes", strconv.Itoa(2 * maxSource), "--max-document-bytes", strconv.Itoa(2 * maxDocument), "--max-nesting", "200"}
 				check("", beaver(append([]string{"lint", path}, raised...)...))
 				if c.documentName != "" { // The control plane has limits of its own.
 					check(c.want, push(append(raised, path)...))

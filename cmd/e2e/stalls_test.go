@@ -32,15 +32,6 @@ func (a toolAPI) raw(method, route, body string) string {
 		"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", method, at.EscapedPath(), route, at.Host, a.token, len(body), body)
 }
 
-func descriptorsOf(t *testing.T, pid int) int {
-	t.Helper()
-	open, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return len(open)
-}
-
 // dropped reports whether the other end has closed its socket, which a client that does
 // not read cannot see for itself.
 func dropped(conn net.Conn) bool {

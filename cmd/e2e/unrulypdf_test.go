@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"testing"
 )
 
 // servePDF answers with one page that says endMark, in a file of about the size. How
@@ -36,4 +37,18 @@ func servePDF(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "application/pdf")
 	_, _ = w.Write(fmt.Appendf(pdf, "xref\n0 %d\n%strailer\n<</Size %[1]d/Root 1 0 R>>\nstartxref\n%[3]d\n%%%%EOF\n", len(objects)+1, table, len(pdf)))
+}
+
+func TestSoakHostilePDFsShareOneAllowanceOfMemory(t *testing.T) {
+	t.Parallel()
+	limit := sized(96, 512)
+	at, process := startUnruly(t).serve(t, "rest", []string{fmt.Sprintf("GOMEMLIMIT=%dMiB", limit)})
+	answers, _ := at.crowd(t, 3, "get_paper", order{"dictionaries", sized(3<<20, 30<<20)}.String())
+	for range 3 {
+		if got := <-answers; !strings.Contains(got, "more memory than this process can spare") {
+			t.Errorf("got %s", got)
+		}
+	}
+	at.api(t.Context(), "").gives(t, "get_paper", order{"images", 100_000}, endMark)
+	neverOver(t, process.Pid(), limit+50)
 }
