@@ -19,10 +19,11 @@ import (
 // process is measured as it ships, with no metrics turned on.
 const traceRuntime = "GODEBUG=gctrace=1,schedtrace=1000,scheddetail=1"
 
+// A command that a worker runs prints traces too, but they are logged inside other lines.
 var (
-	liveHeap = regexp.MustCompile(`\d+->\d+->(\d+) MB`)
+	liveHeap = regexp.MustCompile(`\ngc [^{\n]*->(\d+) MB`)
 	// Status 6 is a goroutine that has ended.
-	liveGoroutine = regexp.MustCompile(`G\d+: status=[^6]`)
+	liveGoroutine = regexp.MustCompile(`\n  G\d+: status=[^6]`)
 )
 
 // A footprint is what a process holds at rest. Its memory is in MiB.
@@ -54,7 +55,7 @@ func (g *gauge) read(t *testing.T) footprint {
 	var traces []string
 	eventually(t, func() error {
 		time.Sleep(time.Second / 2) // The log is long.
-		if traces = strings.Split(g.Log()[g.seen:], "SCHED "); len(traces) < 5 {
+		if traces = strings.Split(g.Log()[g.seen:], "\nSCHED "); len(traces) < 5 {
 			return fmt.Errorf("the runtime has printed %d traces", len(traces)-1)
 		}
 		return nil
