@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"google.golang.org/protobuf/proto"
+
+	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
 type files map[string]string
@@ -145,4 +147,24 @@ func TestFaultsHaveAPlaceAndShowNoCredential(t *testing.T) {
 			t.Errorf("%s\ngot %v\nwant %s", c[1], err, c[2])
 		}
 	}
+}
+
+// Each text is read as every kind of file.
+func FuzzSources(f *testing.F) {
+	for _, text := range whole {
+		f.Add(text)
+	}
+	f.Add("{orgs: {a: }, mcp: {a: {only: [~], gated: {}, args: [[]]}, b: 1}, oauth: {providers: {p: []}}, deny: {a/b: []}, ask: [~], budget: 1}")
+	f.Fuzz(func(t *testing.T, text string) {
+		file := func(name string) *beaverv1.File { return &beaverv1.File{Name: name, Content: []byte(text)} }
+		for _, sources := range []*beaverv1.Sources{
+			{Entry: file(ConfigFile)}, {Attachments: []*beaverv1.File{file("policies/p.yaml")}}, {Attachments: []*beaverv1.File{file("agents/a.md")}},
+		} {
+			if result, err := Sources(sources); err == nil {
+				if _, err := proto.Marshal(result.Gateway); err != nil {
+					t.Error(err)
+				}
+			}
+		}
+	})
 }
