@@ -143,6 +143,21 @@ func Answers(url string) Probe {
 	}
 }
 
+// reserve leaves a closed connection waiting on the listener's port. For a minute the
+// system then gives that port to nobody who asks for any, while a server may still name it.
+func reserve(listener net.Listener) error {
+	client, err := net.Dial("tcp", listener.Addr().String())
+	if err != nil {
+		return err
+	}
+	defer client.Close() //nolint:errcheck // The side that closes first is the one that waits.
+	accepted, err := listener.Accept()
+	if err != nil {
+		return err
+	}
+	return accepted.Close()
+}
+
 var handedOut sync.Map
 
 // FreeAddr returns a loopback address that nothing listens on. It never returns
@@ -154,7 +169,7 @@ func FreeAddr() (string, error) {
 			return "", err
 		}
 		addr := listener.Addr().String()
-		if err := listener.Close(); err != nil {
+		if err := errors.Join(reserve(listener), listener.Close()); err != nil {
 			return "", err
 		}
 		if _, taken := handedOut.LoadOrStore(addr, true); !taken {
