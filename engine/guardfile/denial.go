@@ -88,7 +88,7 @@ func (c *compiler) aliases(n *node, tool string) (found []*grant) {
 	}
 	var operations []string
 	if named := c.index().named[tool]; named != nil {
-		for _, g := range append(c.casesOf(named), named) {
+		for _, g := range append(slices.Concat(c.casesOf(named), c.sharers(named)), named) {
 			operations = append(operations, g.operation)
 		}
 	} else {
@@ -96,7 +96,8 @@ func (c *compiler) aliases(n *node, tool string) (found []*grant) {
 		guess := newNode(n.tier.quiet(), &kdl.Node{Name: "never", Pos: n.Pos})
 		operations = c.deniedBy(&sentence{node: guess, verb: verb, resource: resource, denies: true})
 	}
-	for _, operation := range operations {
+	slices.Sort(operations)
+	for _, operation := range slices.Compact(operations) {
 		for _, g := range c.index().byOperation[operation] {
 			if c.serves(g) && g.tier.inherits(n.tier) && g.tool.GetName() != tool {
 				found = append(found, g)

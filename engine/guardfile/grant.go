@@ -22,6 +22,9 @@ type grant struct {
 	tool     *beaverv1.Tool
 	// operation is the same for two grants that do the same thing upstream.
 	operation string
+	effects   []effect
+	// document is nil unless the grant is for GraphQL.
+	document *graphQLDocument
 	// reads is set when the operation changes nothing, so that it may be cached.
 	reads bool
 

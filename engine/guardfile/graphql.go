@@ -23,7 +23,11 @@ func (g *inlineGrant) graphql(n *node) {
 	details := map[string]*node{}
 	var variables []*beaverv1.Member
 	n.read(
-		needed(once("document", func(n *node) { document, operation = n, graphQLOperation(n) })),
+		needed(once("document", func(n *node) {
+			if document, g.document = n, parseGraphQL(n); g.document != nil {
+				operation = g.document.operation
+			}
+		})),
 		then(func() {
 			for _, detail := range n.named("variable") {
 				if name := detail.name(); details[name] != nil {
@@ -53,20 +57,18 @@ func (g *inlineGrant) graphql(n *node) {
 		body = append(body, &beaverv1.Member{Name: "variables", Value: ir.Object(variables, false)})
 	}
 	g.request.Body, g.reads = ir.Object(body, false), operation.Operation == ast.Query
-	g.operation += " " + string(operation.Operation) + " " + strings.Join(rootFields(operation), " ")
-}
-
-// rootFields say what an operation does, whatever it then selects.
-func rootFields(operation *ast.OperationDefinition) (names []string) {
-	for _, selection := range operation.SelectionSet {
-		if field, ok := selection.(*ast.Field); ok {
-			names = append(names, field.Name)
+	g.operation += " " + string(operation.Operation) + " " + strings.Join(g.document.roots, " ")
+	for _, root := range g.document.roots {
+		g.effects = append(g.effects, effect{string(operation.Operation), root})
+	}
+	for _, argument := range g.document.arguments {
+		if argument.Value.Kind == ast.Variable && g.inputs[argument.Value.Raw] != nil {
+			g.alias(argument.Name, argument.Value.Raw)
 		}
 	}
-	return names
 }
 
-func graphQLOperation(n *node) *ast.OperationDefinition {
+func parseGraphQL(n *node) *graphQLDocument {
 	text := n.word(`"query { ... }"`)
 	if n.failed {
 		return nil
@@ -78,7 +80,7 @@ func graphQLOperation(n *node) *ast.OperationDefinition {
 	case len(parsed.Operations) != 1:
 		n.errorf("this document holds %d operations; give each grant exactly one", len(parsed.Operations))
 	default:
-		return parsed.Operations[0]
+		return readGraphQLDocument(parsed)
 	}
 	return nil
 }

@@ -122,6 +122,7 @@ func (c *compiler) compileRoot() {
 		once("circuit-breaker", c.circuitBreaker),
 		many("extract", c.extract),
 		many("redact", c.redact),
+		then(c.checkRenamedFields),
 		then(c.keepClear),
 		many("select", c.selectPaths),
 		many("limit", c.limit),

@@ -31,9 +31,11 @@ func (x *grantIndex) meaning(verb, resource string) phrase {
 type grantIndex struct {
 	named       map[string]*grant
 	byOperation map[string][]*grant
+	byEffect    map[effect][]*grant
+	hasGraphQL  bool
 	// byWords and byRoute hold each grant under what it means, and under its verb with "*".
 	byWords, byRoute map[phrase][]*grant
-	// byRoute and routes are empty unless the grants are inline.
+	// byRoute, which also reads effects, and routes are empty unless the grants are inline.
 	routes    routeTable
 	singulars map[string]string
 }
@@ -44,7 +46,7 @@ func (c *compiler) index() *grantIndex {
 		return c.indexed
 	}
 	x := &grantIndex{
-		named: map[string]*grant{}, byOperation: map[string][]*grant{},
+		named: map[string]*grant{}, byOperation: map[string][]*grant{}, byEffect: map[effect][]*grant{},
 		byWords: map[phrase][]*grant{}, byRoute: map[phrase][]*grant{}, singulars: map[string]string{},
 	}
 	var routes []*inlineRoute
@@ -52,6 +54,13 @@ func (c *compiler) index() *grantIndex {
 		x.named[g.tool.GetName()] = cmp.Or(x.named[g.tool.GetName()], g)
 		x.byOperation[g.operation] = append(x.byOperation[g.operation], g)
 		file(x.byWords, x.meaning(g.verb, g.resource), g)
+		x.hasGraphQL = x.hasGraphQL || g.document != nil
+		for _, e := range g.effects {
+			x.byEffect[e] = append(x.byEffect[e], g)
+			for _, p := range x.effectMeanings(e) {
+				file(x.byRoute, p, g)
+			}
+		}
 		if _, isInline := c.catalog.(inline); isInline && g.tool.GetHttp() != nil {
 			r := x.routes.add(g.tool.GetHttp())
 			if r.grants = append(r.grants, g); len(r.grants) == 1 {

@@ -71,7 +71,8 @@ func (c inline) grants(s *sentence) []*grant {
 }
 
 // denial has no document to look the sentence up in. It finds the operations of the
-// grants that its words or their routes point to, and of any that lie within those.
+// grants that its words or their routes point to, and of any that lie within those
+// or share their effects.
 func (c inline) denial(s *sentence) (operations []string) {
 	meant := slices.Concat(c.paraphrased(s), c.index().byRoute[c.index().meaning(s.verb, s.resource)])
 	var cases []*grant
@@ -90,6 +91,12 @@ func (c inline) denial(s *sentence) (operations []string) {
 	for _, g := range meant {
 		if path := g.operation + g.tool.GetHttp().GetPath(); !seen[path] {
 			seen[path], cases = true, append(append(cases, g), c.casesOf(g)...)
+		}
+	}
+	clear(seen)
+	for _, g := range c.paraphrased(s) {
+		if !seen[g.operation] {
+			seen[g.operation], cases = true, append(cases, c.sharers(g)...)
 		}
 	}
 	for _, g := range cases {

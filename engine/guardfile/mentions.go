@@ -80,6 +80,9 @@ func (c *compiler) written(g *grant) []string {
 	for _, parameter := range request.GetQuery() {
 		texts = append(texts, parameter.GetName())
 	}
+	for _, argument := range g.graphQLArguments() {
+		texts = append(texts, argument.Name)
+	}
 	if g.tier.parents != nil {
 		for _, template := range c.index().routes.templatesOf(routeOf(request)) {
 			texts = append(texts, template.path)

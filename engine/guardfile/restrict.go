@@ -45,6 +45,7 @@ func (c *compiler) restrict(n *node) {
 			require(n, g, argument.GetKeys())
 		}
 		used = c.checkWrittenQuery(n, g, name, globs) || used
+		used = c.checkWrittenArguments(n, g, name, globs) || used
 		used = c.restrictPins(n, g, name, globs) || used
 	}
 	switch used = c.restrictKeys(n, grants, name, globs, used); {

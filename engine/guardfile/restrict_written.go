@@ -51,7 +51,7 @@ func (c *compiler) checkWrittenQuery(n *node, g *grant, name string, globs []str
 		case len(parts) > 1:
 			g.errorf("this builds `%s` from parts, which the rule at %v cannot check; write `%s={%s}`", name, n.place(), name, name)
 		case !allows(globs, rawjson.Text(call.Arguments{}.Evaluate(parameter.GetValue()))):
-			g.errorf("this fixes `%s` to a value that the rule at %v refuses; make it match %s", name, n.place(), strings.Join(globs, " or "))
+			g.refuseFixed(n, name, globs)
 		}
 	}
 	return found
@@ -65,9 +65,13 @@ func checkFixedKeys(g *grant, n *node, rule *beaverv1.KeyRestriction, served boo
 		return false // With no globs, a rule refuses the key wherever it finds it.
 	}
 	if served && schema.RestrictKey(rule, fixed) != nil {
-		g.errorf("this fixes `%s` to a value that the rule at %v refuses; make it match %s", rule.GetKey(), n.place(), strings.Join(rule.GetGlobs(), " or "))
+		g.refuseFixed(n, rule.GetKey(), rule.GetGlobs())
 	}
 	return true
+}
+
+func (g *grant) refuseFixed(rule *node, name string, globs []string) {
+	g.errorf("this fixes `%s` to a value that the rule at %v refuses; make it match %s", name, rule.place(), strings.Join(globs, " or "))
 }
 
 func fixedBody(g *grant) []byte {

@@ -57,12 +57,17 @@ func (t *routeTable) add(request *beaverv1.HttpRequest) *inlineRoute {
 // within returns the grants that send nothing but requests of this route.
 func (t *routeTable) within(request *beaverv1.HttpRequest) (grants []*grant) {
 	wide := routeOf(request)
-	for _, other := range t.tree.Near(wide.segments) {
-		if wide.covers(other) {
+	for _, other := range t.pathsWithin(wide) {
+		if other.method == wide.method {
 			grants = append(grants, other.grants...)
 		}
 	}
 	return grants
+}
+
+// pathsWithin returns the routes, of any method, whose addresses are all this one's.
+func (t *routeTable) pathsWithin(wide *inlineRoute) []*inlineRoute {
+	return slices.DeleteFunc(t.tree.Near(wide.segments), func(other *inlineRoute) bool { return !route.Covers(wide.segments, other.segments) })
 }
 
 // templatesOf returns the other paths, of any method, that ours is a case of.

@@ -58,4 +58,7 @@ func (g *inlineGrant) sql(n *node) {
 	destroys := methodOf(g.verb) == http.MethodDelete || destructiveWord.MatchString(statement.Text)
 	g.tool.Hints = &beaverv1.Hints{ReadOnly: statement.Reads, Destructive: destroys && !statement.Reads, OpenWorld: true}
 	g.reads, g.operation = statement.Reads, "SQL "+strings.Join(strings.Fields(strings.ToLower(statement.Text)), " ")
+	for _, write := range statement.Writes {
+		g.effects = append(g.effects, effect{write.Verb, write.Table})
+	}
 }

@@ -16,7 +16,8 @@ type Statement struct {
 	Text         string
 	Placeholders int
 	// Reads is a claim from the statement's words. The server enforces it.
-	Reads bool
+	Reads  bool
+	Writes []Write
 }
 
 var (
@@ -58,10 +59,14 @@ func Scan(text string) (Statement, error) {
 			return Statement{}, fmt.Errorf("it has $%d but no $%d; placeholders run from $1 with no gap", n, i+1)
 		}
 	}
-	if len(numbered) > 0 {
-		return Statement{Text: text, Placeholders: len(numbered), Reads: reads(words)}, nil
+	statement := Statement{Text: text, Placeholders: len(numbered), Reads: reads(words)}
+	if len(numbered) == 0 {
+		statement.Text, statement.Placeholders = number(text, questions), len(questions)
 	}
-	return Statement{Text: number(text, questions), Placeholders: len(questions), Reads: reads(words)}, nil
+	if !statement.Reads {
+		statement.Writes = writesOf(tokens)
+	}
+	return statement, nil
 }
 
 var errNoWord = errors.New("it does not open with a word, such as `select`")

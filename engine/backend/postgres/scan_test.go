@@ -33,7 +33,7 @@ func TestScan(t *testing.T) {
 	} {
 		got, err := postgres.Scan(c.text)
 		want := postgres.Statement{Text: cmp.Or(c.rewritten, c.text), Placeholders: c.placeholders, Reads: c.reads}
-		if err != nil || got != want {
+		if err != nil || got.Text != want.Text || got.Placeholders != want.Placeholders || got.Reads != want.Reads {
 			t.Errorf("%q: got %+v, %v; want %+v", c.text, got, err, want)
 		}
 	}
