@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -142,16 +143,24 @@ func TestAnUpstreamMaySendABatch(t *testing.T) {
 
 // Whatever an upstream sends during a call, a client of either era gets valid JSON-RPC, and one response.
 func FuzzProxiedMessages(f *testing.F) {
-	f.Add(`"method":"notifications/message","params":{"level":"error","a":1,"a":"\ud800"}`, `"result":{"structuredContent":[],"_meta":{"k":1},"isError":true}`)
-	f.Add(`"method":"notifications/progress","params":{"progress":1}`, `"error":{"code":-32021,"message":"no","data":{"a":[]}}`)
-	f.Add(`"method":"ping"`, `"result":{"resultType":"input_required","requestState":"s","inputRequests":{"k":{},"k":1}}`)
+	f.Add(uint8(0), `"level":"error","a":1,"a":"\ud800"`, int16(0), `"structuredContent":[],"_meta":{"k":1},"isError":true`)
+	f.Add(uint8(1), `"progress":1`, int16(-32021), `"a":[]`)
+	f.Add(uint8(2), ``, int16(0), `"resultType":"input_required","requestState":"s","inputRequests":{"k":{},"k":1}`)
+	methods := []string{`"notifications/message"`, `"notifications/progress"`, `"ping"`, `"elicitation/create","id":"q"`}
 	var script atomic.Pointer[[2]string]
 	r := serve(f, twoTools, onCallOfA(notes(mcptest.Modern), func(r *mcptest.Request) {
-		r.Send(`{"jsonrpc":"2.0",` + script.Load()[0] + `}`)
+		r.Send(script.Load()[0])
 		r.Send(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,%s}`, r.ID, script.Load()[1]))
 	}))
-	f.Fuzz(func(t *testing.T, before, ending string) {
-		script.Store(&[2]string{before, ending})
+	f.Fuzz(func(t *testing.T, method uint8, params string, code int16, members string) {
+		if !json.Valid([]byte("{"+params+"}")) || !json.Valid([]byte("{"+members+"}")) {
+			return // The client's own target has those. Here each would cost a pause, and a new listing.
+		}
+		ending := `"result":{` + members + `}`
+		if code < 0 {
+			ending = fmt.Sprintf(`"error":{"code":%d,"message":"no","data":{%s}}`, code, members)
+		}
+		script.Store(&[2]string{`{"jsonrpc":"2.0","method":` + methods[int(method)%len(methods)] + `,"params":{` + params + `}}`, ending})
 		for version, meta := range map[string]string{
 			"2025-11-25": ``,
 			"2026-07-28": `,"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{},"io.modelcontextprotocol/logLevel":"info"`,
