@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	thingsToken = "token-for-the-benchmark"
+	// thingsToken is shaped like a real one, since Beaver searches every reply for it.
+	thingsToken = "e41b7c09a3d85f26b0c4e9173a6d58f2c7b3901e"
 
 	upstreamDirectives = `
 	sendfile on;
