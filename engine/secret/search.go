@@ -5,11 +5,11 @@ import (
 	"encoding/binary"
 )
 
-// contains is bytes.Contains, but reads only a sample of a large reply. Wherever the
+// contains is bytes.Contains, but reads only a sample of a reply. Wherever the
 // run stands, it covers one of the words that are read, and only a word that is part
 // of the run is looked at more closely.
 func contains(data, run []byte) bool {
-	const word, leastData = 4, 2 << 10
+	const word, leastData = 4, 256
 	if len(run) < 2*word || len(data) < leastData {
 		return bytes.Contains(data, run)
 	}
