@@ -56,7 +56,7 @@ func Text(value []byte) string { return string(unquote(value)) }
 
 func unquote(value []byte) []byte {
 	switch {
-	case Kind(value) != '"':
+	case Kind(value) != '"' || len(value) < len(`""`):
 		return value
 	case bytes.IndexByte(value, '\\') < 0:
 		return value[1 : len(value)-1]
@@ -68,12 +68,9 @@ func unquote(value []byte) []byte {
 // Members yields an object's names, unquoted, with their values.
 func Members(object []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func(name, value []byte) bool) {
-		r := enter(object)
-		defer r.Close()
-		for r.PeekKind() == '"' {
-			name, _ := r.ReadValue()
-			value, err := r.ReadValue()
-			if err != nil || !yield(unquote(name), value) {
+		for name, at := next(object, 1); len(name) >= len(`""`); name, at = next(object, at) {
+			var value []byte
+			if value, at = next(object, at); value == nil || !yield(unquote(name), value) {
 				return
 			}
 		}
@@ -83,13 +80,8 @@ func Members(object []byte) iter.Seq2[[]byte, []byte] {
 // Elements yields an array's values.
 func Elements(array []byte) iter.Seq[[]byte] {
 	return func(yield func(value []byte) bool) {
-		r := enter(array)
-		defer r.Close()
-		for r.PeekKind() != ']' {
-			value, err := r.ReadValue()
-			if err != nil || !yield(value) {
-				return
-			}
+		for value, at := next(array, 1); value != nil && yield(value); {
+			value, at = next(array, at)
 		}
 	}
 }
@@ -136,19 +128,20 @@ func IsEmpty(value []byte) bool {
 // Check accepts exactly one value that every JSON reader would understand alike:
 // valid UTF-8, no key given twice, and no nesting past MaxDepth.
 func Check(input []byte) error {
-	r := NewReader(input)
-	defer r.Close()
-	for {
-		if _, err := r.ReadToken(); err != nil {
-			return explain(err)
-		}
-		if r.StackDepth() > MaxDepth {
+	if len(input) > MaxDepth {
+		if _, depth := skipContainer(input, 0); depth > MaxDepth {
 			return fmt.Errorf("nested more than %d levels deep", MaxDepth)
 		}
-		if r.StackDepth() == 0 {
-			return r.End()
-		}
 	}
+	if jsontext.Value(input).IsValid() {
+		return nil
+	}
+	r := NewReader(input)
+	defer r.Close()
+	if _, err := r.ReadValue(); err != nil {
+		return explain(err)
+	}
+	return r.End()
 }
 
 func explain(err error) error {

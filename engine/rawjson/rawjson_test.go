@@ -38,6 +38,8 @@ func FuzzReading(f *testing.F) {
 			t.Fatalf("encoding/json says %v, IsValid %v and Check %v", valid, IsValid(value), Check(value))
 		}
 		if Check(value) != nil {
+			// Whatever they make of it, they must come to an end.
+			_, _ = Text(Member(value, "a")), slices.Collect(Each(value))
 			return
 		}
 		same := func(a []byte, b json.RawMessage) bool { return bytes.Equal(a, b) }

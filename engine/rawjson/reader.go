@@ -30,13 +30,6 @@ func NewReader(input []byte, options ...jsontext.Options) *Reader {
 	return r
 }
 
-// enter starts reading just inside an object or array.
-func enter(container []byte) *Reader {
-	r := NewReader(container, Lenient...)
-	_, _ = r.ReadToken() // A failure shows at the next read.
-	return r
-}
-
 // Name reads the next member's name, unquoted.
 func (r *Reader) Name() ([]byte, error) {
 	name, err := r.ReadValue()

@@ -1,16 +1,13 @@
 package shape
 
 import (
-	"encoding/binary"
 	"iter"
-	"math/bits"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 )
 
 // cursor moves through JSON that has already been validated. Every rule reads a
-// reply through one, front to back, and none builds a tree. It is faster than a
-// decoder's tokens because it checks nothing again.
+// reply through one, front to back, and none builds a tree.
 type cursor struct {
 	json []byte
 	at   int
@@ -42,25 +39,8 @@ func (e *entry) key() []byte {
 // peek moves to the next value, or to the end of the enclosing container, and
 // returns its first byte.
 func (c *cursor) peek() byte {
-	json, at := c.json, c.at
-	for classes[json[at]] == filler {
-		at++
-	}
-	c.at = at
-	return json[at]
-}
-
-// The classes of byte that matter outside strings.
-const (
-	filler = iota + 1
-	quote
-	opener
-	closer
-)
-
-var classes = [256]byte{
-	' ': filler, '\t': filler, '\r': filler, '\n': filler, ',': filler, ':': filler,
-	'"': quote, '{': opener, '[': opener, '}': closer, ']': closer,
+	c.at = rawjson.SkipFiller(c.json, c.at)
+	return c.json[c.at]
 }
 
 func (c *cursor) atContainer() bool { return isOpener(c.peek()) }
@@ -79,7 +59,7 @@ func (c *cursor) entries() iter.Seq[entry] {
 			}
 			e := entry{index: index, start: c.at}
 			if isObject {
-				c.at, e.escaped = endOfString(c.json, c.at)
+				c.at, e.escaped = rawjson.SkipString(c.json, c.at)
 				e.name = c.json[e.start:c.at]
 			}
 			if !yield(e) {
@@ -91,21 +71,9 @@ func (c *cursor) entries() iter.Seq[entry] {
 
 // value reads the next value whole.
 func (c *cursor) value() []byte {
-	first := c.peek()
-	json, start := c.json, c.at
-	switch {
-	case first == '"':
-		c.at, _ = endOfString(json, start)
-	case isOpener(first):
-		c.at = endOfContainer(json, start)
-	default:
-		end := start
-		for end < len(json) && classes[json[end]] == 0 {
-			end++
-		}
-		c.at = end
-	}
-	return json[start:c.at]
+	start := rawjson.SkipFiller(c.json, c.at)
+	c.at = rawjson.SkipValue(c.json, start)
+	return c.json[start:c.at]
 }
 
 // member looks ahead into the next value, an object, and returns one of its values or nil.
@@ -116,49 +84,6 @@ func (c cursor) member(key string) []byte {
 		}
 	}
 	return nil
-}
-
-// endOfString looks for a quote or a backslash eight bytes at a time. Most strings
-// are too short for bytes.IndexByte to repay its call.
-func endOfString(json []byte, start int) (end int, escaped bool) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for at := start + 1; ; {
-		if at+8 <= len(json) {
-			word := binary.LittleEndian.Uint64(json[at:])
-			quotes, backslashes := word^(ones*'"'), word^(ones*'\\')
-			// Subtracting one sets the high bit of a byte that was zero.
-			found := ((quotes-ones)&^quotes | (backslashes-ones)&^backslashes) & highs
-			if found == 0 {
-				at += 8
-				continue
-			}
-			at += bits.TrailingZeros64(found) / 8
-		}
-		switch json[at] {
-		case '"':
-			return at + 1, escaped
-		case '\\':
-			at, escaped = at+1, true
-		}
-		at++
-	}
-}
-
-func endOfContainer(json []byte, at int) int {
-	for depth := 0; ; {
-		switch classes[json[at]] {
-		case quote:
-			at, _ = endOfString(json, at)
-			continue
-		case opener:
-			depth++
-		case closer:
-			if depth--; depth == 0 {
-				return at + 1
-			}
-		}
-		at++
-	}
 }
 
 // length reads a container, and counts its entries.
