@@ -63,6 +63,7 @@ func (w *Worker) serveAPI(out http.ResponseWriter, r *http.Request, endpoint *mc
 	if result.Failure != nil {
 		status = failureStatus[result.Failure.Kind]
 	}
+	wire.KeepPrivate(out)
 	wire.Reply(out, r, status, bareResult{result})
 }
 

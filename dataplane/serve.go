@@ -43,7 +43,7 @@ func (w *Worker) Serve(ctx context.Context, listener net.Listener) error {
 		server.ConnState = unread.track
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(wire.Gathering(server, listener)) }()
+	go func() { failed <- server.Serve(wire.Listen(server, listener)) }()
 	select {
 	case err := <-failed:
 		return err

@@ -30,7 +30,7 @@ func Send(head string, m Message, tail string, write func(part []byte)) {
 	write(append(m.Append(append(out.Bytes, head...), write), tail...))
 }
 
-// Reply sends a message as the body of a reply.
+// Reply sends a message as the answer to a POST, which no cache keeps.
 func Reply(w http.ResponseWriter, r *http.Request, status int, m Message) {
 	size := m.Size()
 	if size > rawjson.SpillRoom {

@@ -24,7 +24,7 @@ func TestAMessageArrivesWholeWithoutWaitingForTheNext(t *testing.T) {
 		_, _ = stream.Event("e", Encoded(text[:size])), stream.Event("e", Encoded(text[:size]))
 		<-r.Context().Done()
 	}))
-	server.Listener = Gathering(server.Config, server.Listener)
+	server.Listener = Listen(server.Config, server.Listener)
 	server.Start()
 	defer server.Close()
 

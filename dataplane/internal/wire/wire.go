@@ -80,6 +80,7 @@ func Trim(body []byte) []byte {
 
 // WriteJSON sends a whole reply.
 func WriteJSON(w http.ResponseWriter, status int, body []byte) {
+	KeepPrivate(w)
 	writeWhole(w, status, len(body), func() { _, _ = w.Write(body) }) // A client that has gone cannot be told.
 }
 
@@ -94,10 +95,16 @@ func writeWhole(w http.ResponseWriter, status, size int, writeBody func()) {
 	}
 }
 
+// KeepPrivate tells caches and browsers not to keep a reply, or guess at its type.
+func KeepPrivate(w http.ResponseWriter) {
+	header := w.Header()
+	header["Cache-Control"], header["X-Content-Type-Options"] = noStore, noSniff
+}
+
 // StartJSON sends the headers of a reply that Continue goes on with.
 func StartJSON(w http.ResponseWriter, status int) {
 	header := w.Header()
-	header["Content-Type"], header["Cache-Control"], header["X-Content-Type-Options"] = jsonType, noStore, noSniff
+	header["Content-Type"] = jsonType
 	if status == http.StatusServiceUnavailable {
 		header.Set("Retry-After", "1")
 	}
