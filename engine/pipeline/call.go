@@ -25,9 +25,9 @@ func (s *Server) Read(ctx context.Context, request *Request) *call.Result {
 func (s *Server) invoke(ctx context.Context, tool *Tool, request *Request) (result *call.Result) {
 	start, known := time.Now(), tool != nil
 	if timeout := s.timeLimit(); timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, start.Add(timeout))
-		defer cancel()
+		limited := &deadline{parent: ctx, at: start.Add(timeout)}
+		defer limited.end()
+		ctx = limited
 	}
 	var err error
 	defer func() {

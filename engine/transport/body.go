@@ -14,7 +14,6 @@ type body struct {
 	io.Reader
 	ctx        context.Context
 	connection *connection
-	detach     func() bool
 	reusable   bool
 	finished   atomic.Bool
 	ended      bool
@@ -43,7 +42,7 @@ func (b *body) finish(whole bool) {
 	if b.finished.Swap(true) {
 		return
 	}
-	if c := b.connection; b.detach() && whole && b.reusable {
+	if c := b.connection; whole && b.reusable && c.release() {
 		c.host.putIdle(c)
 	} else {
 		c.close()

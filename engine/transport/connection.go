@@ -3,7 +3,6 @@ package transport
 import (
 	"bufio"
 	"cmp"
-	"context"
 	"errors"
 	"io"
 	"math"
@@ -19,8 +18,8 @@ import (
 
 // connection carries one request at a time.
 type connection struct {
-	host   *host
-	socket *socket
+	host *host
+	*socket
 	// stream is the socket again, or the TLS over it.
 	stream    io.ReadWriter
 	in        *bufio.Reader
@@ -30,22 +29,17 @@ type connection struct {
 	// allowance is how much more may be read, and heard is set once any of this response has been.
 	allowance int64
 	heard     bool
-
-	// close is made once, since a closure for every request would be garbage.
-	close func()
 }
 
 func newConnection(h *host, socket *socket, stream io.ReadWriter) *connection {
-	c := &connection{host: h, socket: socket, stream: stream, allowance: math.MaxInt64, close: func() { _ = socket.Close() }}
+	c := &connection{host: h, socket: socket, stream: stream, allowance: math.MaxInt64}
 	c.in = bufio.NewReader(c)
 	return c
 }
 
 // isQuiet reports whether the server has neither closed the idle connection nor sent anything on it.
 func (c *connection) isQuiet() bool {
-	c.socket.impatient = true
 	_, err := c.in.Peek(1)
-	c.socket.impatient = false
 	return errors.Is(err, syscall.EAGAIN)
 }
 
@@ -62,14 +56,13 @@ func (c *connection) Read(p []byte) (int, error) {
 
 func (c *connection) roundTrip(request *http.Request) (*http.Response, error) {
 	ctx := request.Context()
-	detach := context.AfterFunc(ctx, c.close)
+	c.ctx = ctx
 	response, err := c.exchange(request)
 	if err != nil {
-		detach()
 		c.close()
 		return nil, cmp.Or(ctx.Err(), err)
 	}
-	b := &body{Reader: response.Body, ctx: ctx, connection: c, detach: detach, reusable: !response.Close && !request.Close}
+	b := &body{Reader: response.Body, ctx: ctx, connection: c, reusable: !response.Close && !request.Close}
 	if response.Body == http.NoBody {
 		b.finish(true)
 		return response, nil
@@ -126,6 +119,9 @@ func (c *connection) send(request *http.Request) error {
 	// Under load, yielding gathers the calls' writes into runs, so that the receiver is
 	// woken once for many. Yielding again gives the answer time to be there at the first read.
 	runtime.Gosched()
+	if err := c.ctx.Err(); err != nil {
+		return err
+	}
 	_, err := c.stream.Write(c.out)
 	runtime.Gosched()
 	return err

@@ -35,8 +35,8 @@ func (h *host) addSecure() {
 	}
 	socket := newSocket(conn)
 	stream := tls.Client(socket, h.tls)
-	if stream.HandshakeContext(ctx) != nil {
-		_ = socket.Close()
+	if socket.ctx = ctx; stream.Handshake() != nil || !socket.release() {
+		socket.close()
 		return
 	}
 	h.putIdle(newConnection(h, socket, stream))
