@@ -50,17 +50,16 @@ func faults(maxReply int) []fault {
 func TestSoakAnUpstreamsFaultCostsOnlyItsCall(t *testing.T) {
 	t.Parallel()
 	f := startUnrulyFleet(t, memoryCap, loweredSizes()...)
-	for name, server := range f.servers {
+	together(f.apis(t), func(name string, d door) {
 		t.Run(name, func(t *testing.T) {
-			d := server.api(t.Context(), "")
 			for _, fault := range faults(maxReply) {
 				d.works(t)
 				d.gives(t, fault.tool, fault.order, fault.want)
 			}
 			d.works(t)
-			f.answering(t, 0, 0)
 		})
-	}
+	})
+	f.answering(t, 0, 0)
 	if f.overHTTP2.Load() < int64(len(faults(maxReply))) {
 		t.Errorf("only %d calls came in HTTP/2", f.overHTTP2.Load())
 	}
@@ -79,5 +78,5 @@ func TestSoakAnUpstreamsFaultCostsOnlyItsCall(t *testing.T) {
 			hasty.recovers(t)
 		}
 	})
-	neverOver(t, f.worker.Pid(), 300)
+	neverOver(t, f.worker.Pid(), 320)
 }

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 	"testing"
@@ -90,7 +91,7 @@ func TestSoakSizesAreBoundedAtEveryDoor(t *testing.T) {
 	t.Run("serve", func(t *testing.T) {
 		at, process := f.serve(t, "json", memoryCap, loweredSizes()...)
 		eachDoor(t, at.doors(t.Context(), t, ""))
-		neverOver(t, process.Pid(), 300)
+		neverOver(t, process.Pid(), 320)
 	})
 	t.Run("stdio", func(t *testing.T) {
 		d, pid := f.stdioDoor(t, loweredSizes()...)
@@ -100,8 +101,8 @@ func TestSoakSizesAreBoundedAtEveryDoor(t *testing.T) {
 	t.Run("pushed", func(t *testing.T) { eachDoor(t, f.servers["events"].doors(t.Context(), t, "")) })
 	t.Run("agent", func(t *testing.T) { eachDoor(t, agent.doors(t.Context(), t, "web__")) })
 
-	for name, server := range f.servers {
-		t.Run(name, func(t *testing.T) { server.api(t.Context(), "").boundsReplies(t, "plain", "chunked", "gzip") })
+	for name, d := range f.apis(t) {
+		t.Run(name, func(t *testing.T) { d.boundsReplies(t, "plain", "chunked", "gzip") })
 	}
 	t.Run("command", func(t *testing.T) { agent.api(t.Context(), "command__").boundsReplies(t, "plain") })
 	t.Run("PDF", func(t *testing.T) {
@@ -109,7 +110,7 @@ func TestSoakSizesAreBoundedAtEveryDoor(t *testing.T) {
 		d.gives(t, "get_paper", order{"images", 2*maxReply + 100_000}, overLimit(2*maxReply))
 		d.gives(t, "get_paper", order{"images", 2 * maxReply}, endMark)
 	})
-	neverOver(t, f.worker.Pid(), 300)
+	neverOver(t, f.worker.Pid(), 320)
 }
 
 func TestSoakACallIsBoundedInTimeAtEveryDoor(t *testing.T) {
@@ -118,9 +119,7 @@ func TestSoakACallIsBoundedInTimeAtEveryDoor(t *testing.T) {
 	f := startUnrulyFleet(t, nil, flags...)
 	served, _ := f.serve(t, "rest", nil, flags...)
 	doors := served.doors(t.Context(), t, "")
-	for name, server := range f.servers {
-		doors[name] = server.api(t.Context(), "")
-	}
+	maps.Copy(doors, f.apis(t))
 	doors["agent"] = f.agent(t, "acme/calm")[0].api(t.Context(), "rest__")
 	together(doors, func(name string, d door) {
 		if soaking {

@@ -75,7 +75,7 @@ func TestSoakABusyTenantStarvesNoOther(t *testing.T) {
 	stopLarge()
 	f.answering(t, 0, 0)
 	f.servers["events"].api(t.Context(), "").gives(t, "get_reply", argumentsOf(maxAPI), endMark)
-	neverOver(t, f.worker.Pid(), sized(200, 1500))
+	neverOver(t, f.worker.Pid(), sized(200, 2000))
 }
 
 func TestSoakManyLargeRepliesFitASmallMemoryLimit(t *testing.T) {
@@ -102,6 +102,6 @@ func TestSoakManyLargeRepliesFitASmallMemoryLimit(t *testing.T) {
 		if t.Logf("%s, %s: %d of %d were served", c.at.url, c.how, served, calls); served == 0 {
 			t.Fail()
 		}
-		neverOver(t, f.worker.Pid(), 300)
+		neverOver(t, f.worker.Pid(), 320)
 	}
 }

@@ -25,11 +25,11 @@ func (a toolAPI) stall(request string) (*net.TCPConn, error) {
 	return conn.(*net.TCPConn), err
 }
 
-// raw returns a request as it is sent.
+// raw returns a request as it is sent. Its connection is not kept for another.
 func (a toolAPI) raw(method, route, body string) string {
 	at, _ := url.Parse(a.url)
 	return fmt.Sprintf("%s %s%s HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\nAccept: text/event-stream\r\n"+
-		"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", method, at.EscapedPath(), route, at.Host, a.token, len(body), body)
+		"Connection: close\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", method, at.EscapedPath(), route, at.Host, a.token, len(body), body)
 }
 
 // dropped reports whether the other end has closed its socket, which a client that does
@@ -89,6 +89,31 @@ func TestSoakAClientThatStallsIsDroppedAndHindersNobody(t *testing.T) {
 		}
 	}
 	at.unhindered(t, "", maxReply)
+}
+
+// All of this upstream's replies share a stream, so each is read before its call has room for it.
+func TestSoakRepliesOnOneStreamDoNotPileUpBehindStalledClients(t *testing.T) {
+	onlyInASoak(t)
+	t.Parallel()
+	const clients = 40
+	u := startUnruly(t)
+	at, process := serveGuardfile(t, proxyGuardfile(u.plain.URL+"/sse"), []string{"GOMEMLIMIT=512MiB"})
+	at.api(t.Context(), "").works(t)
+	var stalled []net.Conn
+	for range clients {
+		conn, err := at.stall(at.raw("POST", "/api/get_reply", order{"plain", maxReply}.String()))
+		if err != nil {
+			t.Fatal(err)
+		}
+		stalled = append(stalled, conn)
+	}
+	time.Sleep(20 * time.Second) // Time enough to read every reply.
+	for _, conn := range stalled {
+		_ = conn.Close()
+	}
+	u.answering(t, 0, 0)
+	at.api(t.Context(), "").works(t)
+	neverOver(t, process.Pid(), 560)
 }
 
 func TestHeadersAreBounded(t *testing.T) {

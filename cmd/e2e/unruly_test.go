@@ -16,6 +16,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -147,7 +148,7 @@ func init() {
 	os.Exit(0)
 }
 
-// unruly is an upstream that answers as it is told to: REST at /reply, and MCP at /json and /events.
+// unruly is an upstream that answers as it is told to: REST at /reply, and MCP at /json, /events and /sse.
 type unruly struct {
 	plain, http2 *httptest.Server
 	// trust is the variable that has a process trust http2.
@@ -173,12 +174,22 @@ func startUnruly(t *testing.T) *unruly {
 		size, _ := strconv.Atoi(r.FormValue("size"))
 		answer(w, r, order{r.FormValue("how"), size}, "application/json", `{"text":"`, `"}`)
 	})
+	var building sync.Mutex
 	routes.HandleFunc("/pdf", servePDF)
 	routes.Handle("/json", unrulyMCP(mcptest.ModernJSON, func(r *mcptest.Request, o order, head, tail string) {
 		answer(r.Writer, r.HTTP, o, "application/json", head, tail)
 	}))
 	routes.Handle("/events", unrulyMCP(mcptest.Legacy, func(r *mcptest.Request, o order, head, tail string) {
 		answer(r.Writer, r.HTTP, o, "text/event-stream", "data: "+head, tail+"\n\n")
+	}))
+	routes.Handle("/sse", unrulyMCP(mcptest.SSE, func(r *mcptest.Request, o order, head, tail string) {
+		u.open.Add(1)
+		defer u.open.Add(-1)
+		building.Lock()
+		defer building.Unlock()
+		var message strings.Builder
+		o.write(context.Background(), &message, head, tail)
+		r.Send(message.String())
 	}))
 	u.plain, u.http2 = httptest.NewServer(routes), httptest.NewUnstartedServer(routes)
 	u.http2.EnableHTTP2, u.http2.Config.ErrorLog = true, log.New(io.Discard, "", 0)

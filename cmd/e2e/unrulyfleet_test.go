@@ -51,10 +51,21 @@ mcp:
 	return f
 }
 
-// serve runs `serve` with one of the guardfiles.
-func (u *unruly) serve(t *testing.T, guardfile string, env []string, flags ...string) (toolAPI, *component.Process) {
-	addr, path := freeAddr(t), writeFile(t, filepath.Join(t.TempDir(), "unruly.mcp.kdl"), u.guardfiles()[guardfile])
+func (f *unrulyFleet) apis(t *testing.T) map[string]door {
+	doors := map[string]door{}
+	for name, server := range f.servers {
+		doors[name] = server.api(t.Context(), "")
+	}
+	return doors
+}
+
+func serveGuardfile(t *testing.T, guardfile string, env []string, flags ...string) (toolAPI, *component.Process) {
+	addr, path := freeAddr(t), writeFile(t, filepath.Join(t.TempDir(), "unruly.mcp.kdl"), guardfile)
 	cmd := component.Beaver.Command(t.Context(), append([]string{"serve", path, "--http", addr}, flags...)...)
 	cmd.Env = append(cmd.Env, env...)
 	return toolAPI{url: "http://" + addr}, start(t, "serve", cmd, component.Answers("http://"+addr+"/healthz"))
+}
+
+func (u *unruly) serve(t *testing.T, name string, env []string, flags ...string) (toolAPI, *component.Process) {
+	return serveGuardfile(t, u.guardfiles()[name], env, flags...)
 }

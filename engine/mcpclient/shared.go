@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/mcp-beaver/mcp-beaver/engine/buffer"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	"github.com/mcp-beaver/mcp-beaver/engine/secret"
 )
@@ -50,18 +49,6 @@ func newShared() *shared {
 	return s
 }
 
-type sharedReply struct {
-	link     *shared
-	id       int64
-	own      bool
-	messages chan delivery
-}
-
-type delivery struct {
-	message *Message
-	err     error
-}
-
 func (s *shared) start(ctx context.Context, request *outgoing) (reply, error) {
 	request.secrets.Merge(&s.secrets)
 	select {
@@ -70,7 +57,7 @@ func (s *shared) start(ctx context.Context, request *outgoing) (reply, error) {
 	default:
 	}
 	// The one place beyond the backlog is for the response.
-	r := &sharedReply{link: s, id: request.id, own: request.own, messages: make(chan delivery, backlog+1)}
+	r := &sharedReply{link: s, id: request.id, own: request.own, messages: make(chan delivery, backlog+1), closed: make(chan struct{})}
 	s.mu.Lock()
 	s.waiting[r.id] = r
 	s.mu.Unlock()
@@ -139,7 +126,7 @@ func (s *shared) route(m *Message) {
 	s.mu.Unlock()
 	switch {
 	case owner != nil && (m.IsResponse() || len(owner.messages) < backlog):
-		owner.messages <- delivery{message: m}
+		owner.deliver(m)
 	case m.IsResponse():
 	case m.ID != nil:
 		// The stream must be read on meanwhile: the upstream may not read until it has written.
@@ -185,34 +172,5 @@ func (s *shared) reject(tooLarge *TooLargeError) {
 	defer s.mu.Unlock()
 	if r := s.take(tooLarge.answers()); r != nil {
 		r.messages <- delivery{err: tooLarge}
-	}
-}
-
-func (r *sharedReply) next(ctx context.Context, claim *buffer.Claim) (*Message, error) {
-	var d delivery
-	select {
-	case d = <-r.messages:
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case <-r.link.ended:
-		if len(r.messages) == 0 {
-			return nil, r.link.cause
-		}
-		d = <-r.messages
-	}
-	if d.err != nil {
-		return nil, d.err
-	}
-	// It has been read already, but counting it holds new calls back.
-	return d.message, claim.Grow(ctx, int64(d.message.size))
-}
-
-func (r *sharedReply) close() {
-	s := r.link
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.take(r.id) != nil && !r.own {
-		s.forgetAbandoned()
-		s.abandoned[r.id] = time.Now()
 	}
 }
