@@ -86,7 +86,7 @@ func TestSoakManyLargeRepliesFitASmallMemoryLimit(t *testing.T) {
 		at        toolAPI
 		tool, how string
 	}{
-		{f.servers["rest"], "get_reply", "plain"}, {f.servers["rest-h2"], "get_reply", "gzip"},
+		{f.servers["rest-h2"], "get_reply", "plain"}, {f.servers["rest"], "get_reply", "plain"}, {f.servers["rest"], "get_reply", "gzip"},
 		{f.servers["events"], "get_reply", "chunked"}, {agent, "command__get_reply", "plain"},
 	} {
 		const calls = 64

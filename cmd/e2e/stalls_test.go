@@ -47,6 +47,22 @@ func TestSoakAClientThatStallsIsDroppedAndHindersNobody(t *testing.T) {
 	at, large := f.servers["rest"], order{"plain", maxReply}.String()
 	whole := at.raw("POST", "/api/get_reply", large[:1]+strings.Repeat(" ", maxAPI/2)+large[1:])
 	stalled := map[string]net.Conn{}
+	stream, err := at.stall(at.raw("GET", "/sse", ""))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stream.Close()
+	start := make([]byte, 4096)
+	n, _ := stream.Read(start)
+	_, session, _ := strings.Cut(string(start[:n]), "/sse?")
+	if got := at.exchange(t.Context(), "/sse?"+strings.Fields(session)[0], strings.NewReader(toolCall("get_reply", large, ""))); !strings.HasPrefix(got, "202") {
+		t.Fatal(got)
+	}
+	stalled["in a stream"] = stream
+	// From here on the server's share runs out, and some are only refused.
+	if _, err := io.ReadFull(stream, start); err != nil {
+		t.Fatal(err)
+	}
 	for i := range 8 {
 		for name, request := range map[string]string{
 			"before its headers": "", "in its headers": whole[:40], "in its body": whole[:len(whole)-1], "in a reply on /api": whole,
@@ -60,18 +76,6 @@ func TestSoakAClientThatStallsIsDroppedAndHindersNobody(t *testing.T) {
 			stalled[fmt.Sprint(name, " ", i)] = conn
 		}
 	}
-	stream, err := at.stall(at.raw("GET", "/sse", ""))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer stream.Close()
-	start := make([]byte, 4096)
-	n, _ := stream.Read(start)
-	_, session, _ := strings.Cut(string(start[:n]), "/sse?")
-	if got := at.exchange(t.Context(), "/sse?"+strings.Fields(session)[0], strings.NewReader(toolCall("get_reply", large, ""))); !strings.HasPrefix(got, "202") {
-		t.Fatal(got)
-	}
-	stalled["in a stream"] = stream
 
 	f.servers["json"].unhindered(t, "", maxReply)
 	f.agent(t, "acme/calm")[0].unhindered(t, "rest__", maxReply/4)
