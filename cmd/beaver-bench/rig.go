@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
 	"crypto/ed25519"
 	"crypto/rand"
@@ -34,6 +36,7 @@ const (
 		http2 on;
 		root %[3]q;
 		if ($http_authorization != "Bearer %[5]s") { return 401; }
+		location /packed/ { add_header Content-Encoding gzip; }
 	}`
 )
 
@@ -55,9 +58,9 @@ func inRig(ctx context.Context, inputs []input, run func(*rig) error) error {
 		return err
 	}
 	r := &rig{dir: dir, core: core, upstream: "http://" + plain, tlsUpstream: "https://" + secure, certificate: filepath.Join(dir, "upstream.pem")}
-	err = errors.Join(writeCertificate(r.certificate), os.Mkdir(filepath.Join(dir, "things"), 0o700))
+	err = errors.Join(writeCertificate(r.certificate), os.Mkdir(filepath.Join(dir, "things"), 0o700), os.MkdirAll(filepath.Join(dir, "packed", "things"), 0o700))
 	for _, in := range inputs {
-		err = errors.Join(err, os.WriteFile(filepath.Join(dir, "things", in.thing()), in.payload(), 0o600))
+		err = errors.Join(err, writePayload(dir, in))
 	}
 	if err != nil {
 		return err
@@ -68,6 +71,14 @@ func inRig(ctx context.Context, inputs []input, run func(*rig) error) error {
 	}
 	defer nginx.Stop()
 	return run(r)
+}
+
+func writePayload(dir string, in input) error {
+	payload, packed := in.payload(), new(bytes.Buffer)
+	packer := gzip.NewWriter(packed)
+	_, err := packer.Write(payload)
+	return errors.Join(err, packer.Close(), os.WriteFile(filepath.Join(dir, "things", in.thing()), payload, 0o600),
+		os.WriteFile(filepath.Join(dir, "packed", "things", in.thing()), packed.Bytes(), 0o600))
 }
 
 func writeCertificate(path string) error {

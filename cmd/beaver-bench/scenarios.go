@@ -54,6 +54,9 @@ var scenarios = []scenario{
 	ours("beaver-tls", "tls", callTool("get_thing", coveredResult), serve("things.mcp.kdl").overTLS()),
 	theirs("mcp-go-tls", "tls", callTool("get_thing", structuredResult), handWritten("mcp-go").overTLS()),
 
+	ours("beaver-gzip", "gzip", callTool("get_thing", coveredResult), serve("things.mcp.kdl").withGzip()),
+	theirs("mcp-go-gzip", "gzip", callTool("get_thing", structuredResult), handWritten("mcp-go").withGzip()),
+
 	ours("beaver-upload", "upload", upload, handWritten("sink"), serve("upload.mcp.kdl")),
 	theirs("mcp-go-upload", "upload", upload, handWritten("sink"), handWritten("mcp-go")),
 

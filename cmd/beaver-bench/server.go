@@ -27,8 +27,10 @@ type server struct {
 	args    string
 	files   []string // in the configs folder; ${CONFIG} is the first
 	// subject, when set, makes it a worker: its files are pushed, and its callers have a token for this.
-	subject    string
-	stdio, tls bool
+	subject string
+	stdio   bool
+	// tls and packed say how nginx answers it.
+	tls, packed bool
 }
 
 var (
@@ -54,6 +56,11 @@ func handWritten(kind string) server {
 
 func (s server) overTLS() server {
 	s.tls = true
+	return s
+}
+
+func (s server) withGzip() server {
+	s.packed = true
 	return s
 }
 
@@ -89,6 +96,9 @@ func (r *rig) start(ctx context.Context, s server, in input, upstream string, pi
 	_, port, _ := net.SplitHostPort(t.addr)
 	if s.tls {
 		upstream = r.tlsUpstream
+	}
+	if s.packed {
+		upstream += "/packed"
 	}
 	fill := strings.NewReplacer("${ADDR}", t.addr, "${PORT}", port, "${UPSTREAM}", upstream,
 		"${CONFIG}", filepath.Join(dir, slices.Concat(s.files, []string{""})[0]), "${THINGS_TOKEN}", thingsToken).Replace

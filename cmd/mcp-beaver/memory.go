@@ -10,7 +10,7 @@ import (
 )
 
 // maxBallast is how much garbage may gather, beyond the usual, between collections.
-const maxBallast = 16 << 20
+const maxBallast = 32 << 20
 
 // ballast is never touched, so it takes no real memory. A worker keeps so little
 // alive that the collector would otherwise run every few hundred calls.

@@ -68,7 +68,7 @@ func (s *Set) MaskError(text string, limit int) string {
 func candidates(data []byte, secrets []string) []pattern {
 	var found []pattern
 	for _, secret := range secrets {
-		if contains(data, []byte(longestPlainRun(secret))) {
+		if len(data) >= len(secret) && contains(data, []byte(longestPlainRun(secret))) {
 			found = append(found, newPattern(secret))
 		}
 	}

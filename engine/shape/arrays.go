@@ -21,7 +21,7 @@ const (
 func countArrays(value []byte, options ...jsontext.Options) ([]byte, error) {
 	r := rawjson.NewReader(value, options...)
 	defer r.Close()
-	var found report
+	found := report{arrays: make([]reported, 0, 4)}
 	if err := validate(r, rootPath(value), &found); err != nil {
 		return nil, err
 	}

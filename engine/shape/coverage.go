@@ -76,7 +76,7 @@ func (c *coverage) appendTo(dst []byte) []byte {
 var envelopeEnd = []byte("}")
 
 func (d *document) envelope() *call.Result {
-	head := append(make([]byte, 0, 128), `{"coverage":`...)
+	head := append(make([]byte, 0, 128+len(d.coverage.Items)), `{"coverage":`...)
 	head = append(d.coverage.appendTo(head), `,"result":`...)
 	return &call.Result{Structured: [3][]byte{head, d.json, envelopeEnd}, Attachment: d.attachment}
 }

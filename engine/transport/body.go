@@ -2,11 +2,13 @@ package transport
 
 import (
 	"cmp"
-	"compress/gzip"
 	"context"
 	"errors"
 	"io"
+	"sync"
 	"sync/atomic"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 // body gives its connection back once it has been read to the end.
@@ -49,19 +51,27 @@ func (b *body) finish(whole bool) {
 	}
 }
 
+// unpackers are worth keeping: making one costs more than unpacking a small reply does.
+var unpackers = sync.Pool{New: func() any { return new(gzip.Reader) }}
+
 // gzipBody starts to unpack at its first read, so that a round trip does not wait for the body.
 type gzipBody struct {
 	*body
-	unpacked io.Reader
+	unpacker *gzip.Reader
+	err      error
 }
 
-func (g *gzipBody) Read(p []byte) (int, error) {
-	if g.unpacked == nil {
-		unpacked, err := gzip.NewReader(g.body)
-		if err != nil {
-			return 0, err
-		}
-		g.unpacked = unpacked
+func (g *gzipBody) Read(p []byte) (n int, _ error) {
+	if g.unpacker == nil && g.err == nil {
+		g.unpacker = unpackers.Get().(*gzip.Reader)
+		g.err = g.unpacker.Reset(g.body)
 	}
-	return g.unpacked.Read(p)
+	if g.err == nil {
+		n, g.err = g.unpacker.Read(p)
+	}
+	if g.err != nil && g.unpacker != nil {
+		unpackers.Put(g.unpacker)
+		g.unpacker = nil
+	}
+	return n, g.err
 }

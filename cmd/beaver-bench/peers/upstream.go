@@ -32,7 +32,7 @@ func newUpstream(base *url.URL, token string) *upstream {
 		// The default transport keeps two idle connections, and would dial for most calls.
 		transport: &http.Transport{
 			MaxIdleConnsPerHost: 256,
-			DisableCompression:  true,
+			DisableCompression:  base.Path != "/packed",
 			ReadBufferSize:      64 << 10,
 			// HTTP/2 costs more for each call.
 			TLSNextProto: map[string]func(string, *tls.Conn) http.RoundTripper{},
