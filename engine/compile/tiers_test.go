@@ -148,3 +148,46 @@ func TestAFlatFileCompilesToTheSamePolicyAsItsChain(t *testing.T) {
 		t.Errorf("only %d chains compiled, which shows too little", compiled)
 	}
 }
+
+func TestATierKeepsARestrictedFilter(t *testing.T) {
+	const statement = `sql { statement "select * from rows where owner = $1"; param "%s" type="string" }`
+	inBase := `restrict owner matches "acme"; can get repo { path "/repos/{owner}" }; can list issue { path "/issues"; query "owner" }
+		can edit issue { path "/issues/{id}"; body "owner" }; can list row { ` + fmt.Sprintf(statement, "owner") + " }\n" +
+		graphQL("list pull", `query($owner: ID) { pulls(owner: $owner) { id } }`)
+	for inTier, want := range map[string]string{
+		`can get repo { path "/repos/{who}" }`:                             "would not bind it",
+		`can list issue { path "/issues"; query "page" }`:                  "leaves out `owner`",
+		`can run it { method "GET"; path "/issues" }`:                      "leaves out `owner`",
+		`can list row { ` + fmt.Sprintf(statement, "who") + " }":           "leaves out `owner`",
+		graphQL("run it", `{ pulls { id } }`):                              "leaves out `owner`",
+		graphQL("run it", `{ pulls(owner: "acme") { id } }`):               "served freely",
+		`can run it { method "GET"; path "/issues?owner=acme" }`:           "served freely",
+		`can run it { method "GET"; path "/issues"; query "Owner" }`:       "served freely",
+		`can run it { method "PATCH"; path "/issues/{id}"; body "title" }`: "served freely",
+	} {
+		if got := verdict(t, inBase, "", inTier); !strings.Contains(got, want) {
+			t.Errorf("%s\ngave %s, want %s", inTier, got, want)
+		}
+	}
+}
+
+func TestABaseBindsTheGrantsOfAnotherBase(t *testing.T) {
+	for inside, want := range map[string]string{
+		`can remove team { path "/teams/{id}" }`: "reaches what is withheld",
+		`can get rival { path "/repos/rival" }`:  "would not bind it",
+	} {
+		path := write(t.TempDir(), "tier.mcp.kdl", tier(`inherit "side.mcp.kdl"`, ``), "side.mcp.kdl", wrap(inside), "common/base.mcp.kdl", base, "common/ui/card.html", "<p>")
+		if _, err := compile.File(path, compile.Options{}); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s\ngave %v, want %s", inside, err, want)
+		}
+	}
+}
+
+func TestAGuardStaysWithAWildcardsOperationWhenATierTakesItsName(t *testing.T) {
+	const document = `{"openapi":"3.0.0","paths":{"/users/{id}":{"get":{"operationId":"user"}},"/status":{"get":{"operationId":"status"}}}}`
+	path := write(t.TempDir(), "tier.mcp.kdl", tier(`can get user { op "status" }; can fetch user { op "user" }`, ``), "api.json", document,
+		"common/base.mcp.kdl", wrap(`spec "api.json"; can get "*"`)+`redact get_user { path "pin" }`)
+	if _, err := compile.File(path, compile.Options{}); !strings.Contains(fmt.Sprint(err), "`fetch_user` reaches what is redacted") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -74,7 +74,7 @@ func (c *compiler) reroutes(g *grant) (rerouted bool) {
 		} else if later == g {
 			rerouted = differs
 		}
-		later = earlier[0]
+		later, g.restates = earlier[0], append(g.restates, earlier[0])
 	}
 	return rerouted
 }
@@ -86,7 +86,7 @@ func (c *compiler) aliases(n *node, tool string) (found []*grant) {
 	if !n.inherited() || resource == "" {
 		return nil
 	}
-	var operations []string
+	operations := slices.Clone(c.displaced[tool])
 	if named := c.index().named[tool]; named != nil {
 		for _, g := range append(slices.Concat(c.casesOf(named), c.sharers(named)), named) {
 			operations = append(operations, g.operation)
@@ -99,7 +99,7 @@ func (c *compiler) aliases(n *node, tool string) (found []*grant) {
 	slices.Sort(operations)
 	for _, operation := range slices.Compact(operations) {
 		for _, g := range c.index().byOperation[operation] {
-			if c.serves(g) && g.tier.inherits(n.tier) && g.tool.GetName() != tool {
+			if c.serves(g) && g.tier.answersTo(n.tier) && g.tool.GetName() != tool {
 				found = append(found, g)
 			}
 		}

@@ -23,6 +23,8 @@ type grant struct {
 	// operation is the same for two grants that do the same thing upstream.
 	operation string
 	effects   []effect
+	// restates are the inherited grants of its name that it stands in place of.
+	restates []*grant
 	// document is nil unless the grant is for GraphQL.
 	document *graphQLDocument
 	// reads is set when the operation changes nothing, so that it may be cached.

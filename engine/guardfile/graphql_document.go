@@ -13,8 +13,9 @@ import (
 type graphQLDocument struct {
 	operation *ast.OperationDefinition
 	// roots say what the operation does, whatever it then selects.
-	roots   []string
-	renamed []*ast.Field
+	roots         []string
+	rootArguments []string
+	renamed       []*ast.Field
 	// arguments holds each value that is no list, under the name of its argument or input field.
 	arguments []*ast.ChildValue
 }
@@ -40,6 +41,9 @@ func (d *graphQLDocument) findRoots(selections ast.SelectionSet, fragments map[s
 		case *ast.Field:
 			if s.Name != "__typename" {
 				d.roots = append(d.roots, s.Name)
+			}
+			for _, argument := range s.Arguments {
+				d.rootArguments = append(d.rootArguments, argument.Name)
 			}
 		case *ast.InlineFragment:
 			d.findRoots(s.SelectionSet, fragments)

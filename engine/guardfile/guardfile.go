@@ -54,7 +54,9 @@ type compiler struct {
 	grants      []*grant
 	grantsNamed map[string]*grant
 	// offered includes the grants that a denial has removed.
-	offered   []*grant
+	offered []*grant
+	// displaced holds the operations of a base's wildcards whose names lower tiers have taken.
+	displaced map[string][]string
 	indexed   *grantIndex
 	mentioned *mentions
 	// denied holds the routes that denials have named, or have removed a grant of.
@@ -73,7 +75,7 @@ func Compile(name string, files Files) (*Output, error) {
 	c := &compiler{
 		files: files, policy: new(beaverv1.Policy), places: map[call.ToolRule]diagnostic.Place{},
 		grantsNamed: map[string]*grant{}, tools: map[string]*beaverv1.Tool{}, claimed: map[string]*node{},
-		inWrap: map[string]bool{},
+		inWrap: map[string]bool{}, displaced: map[string][]string{},
 	}
 	source, err := files.Policy(name)
 	if err != nil {

@@ -21,6 +21,7 @@ type mentions struct {
 
 	parameters map[string]bool
 	pinned     map[*grant][]string
+	filters    map[string][]filter
 	// incomplete is set if a fault may have cost some grant an input.
 	incomplete bool
 }
@@ -30,9 +31,11 @@ func wordsIn(text string) []string {
 	return strings.FieldsFunc(strings.ToLower(strings.ToUpper(text)), func(r rune) bool { return r <= ' ' || strings.ContainsRune(`[]{}"\/`, r) })
 }
 
+func firstWordIn(name string) string { return append(wordsIn(name), "")[0] }
+
 func (m *mentions) of(name string) (grants []*grant) {
 	seen := map[*grant]bool{}
-	for _, g := range slices.Concat(m.byWord[append(wordsIn(name), "")[0]], m.open) {
+	for _, g := range slices.Concat(m.byWord[firstWordIn(name)], m.open) {
 		if !seen[g] {
 			grants, seen[g] = append(grants, g), true
 		}
@@ -45,7 +48,7 @@ func (c *compiler) mentions() *mentions {
 	if c.mentioned != nil {
 		return c.mentioned
 	}
-	m := &mentions{byWord: map[string][]*grant{}, parameters: map[string]bool{}, pinned: map[*grant][]string{}}
+	m := &mentions{byWord: map[string][]*grant{}, parameters: map[string]bool{}, pinned: map[*grant][]string{}, filters: c.filtersByOperation()}
 	for _, pin := range c.root.named("pin") {
 		for _, query := range pin.named("query") {
 			if len(pin.Args) > 0 && len(query.Args) > 0 {
@@ -63,6 +66,9 @@ func (c *compiler) mentions() *mentions {
 			m.parameters[name] = true
 		}
 		texts := slices.Concat(propertyNames(g.tool.GetInput()), m.pinned[g], slices.Collect(maps.Keys(g.sentAs)), c.written(g))
+		for _, f := range m.filters[g.operation] {
+			texts = append(texts, f.name)
+		}
 		for _, word := range append(wordsIn(strings.Join(texts, " ")), "") {
 			if known := m.byWord[word]; known == nil || known[len(known)-1] != g {
 				m.byWord[word] = append(known, g)
@@ -83,8 +89,8 @@ func (c *compiler) written(g *grant) []string {
 	for _, argument := range g.graphQLArguments() {
 		texts = append(texts, argument.Name)
 	}
-	if g.tier.parents != nil {
-		for _, template := range c.index().routes.templatesOf(routeOf(request)) {
+	if c.root.tier.parents != nil {
+		for _, template := range c.templatesOf(g) {
 			texts = append(texts, template.path)
 		}
 	}

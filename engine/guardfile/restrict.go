@@ -36,8 +36,9 @@ func (c *compiler) restrict(n *node) {
 	}
 	used, grants := false, c.mentions().of(name)
 	for _, g := range grants {
-		if c.serves(g) && g.tier.inherits(n.tier) {
+		if c.serves(g) && g.tier.answersTo(n.tier) {
 			c.checkWrittenPath(n, g, name, globs)
+			c.checkFilterKept(n, g, name)
 		}
 		for _, argument := range g.spelling(name) {
 			used = true

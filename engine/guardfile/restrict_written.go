@@ -19,7 +19,7 @@ import (
 // another name, where a base's path has the parameter.
 func (c *compiler) checkWrittenPath(n *node, g *grant, name string, globs []string) {
 	ours := strings.FieldsFunc(g.tool.GetHttp().GetPath(), isSlash)
-	for _, template := range c.index().routes.templatesOf(routeOf(g.tool.GetHttp())) {
+	for _, template := range c.templatesOf(g) {
 		at := slices.Index(strings.FieldsFunc(template.path, isSlash), "{"+name+"}")
 		if at < 0 || at >= len(ours) || spelledAs(ours[at], "{"+name+"}") {
 			continue
@@ -29,6 +29,18 @@ func (c *compiler) checkWrittenPath(n *node, g *grant, name string, globs []stri
 			return
 		}
 	}
+}
+
+// templatesOf returns the paths that g's is a case of, those of the grants that it restates included.
+func (c *compiler) templatesOf(g *grant) []*inlineRoute {
+	ours := routeOf(g.tool.GetHttp())
+	templates := c.index().routes.templatesOf(ours)
+	for _, earlier := range g.restates {
+		if theirs := routeOf(earlier.tool.GetHttp()); theirs.covers(ours) {
+			templates = append(templates, theirs)
+		}
+	}
+	return templates
 }
 
 func isSlash(r rune) bool { return r == '/' }

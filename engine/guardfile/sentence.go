@@ -79,15 +79,17 @@ func (c *compiler) mint(sentences []*sentence) {
 
 // offer lets a named grant, or an earlier wildcard, keep a name from a wildcard.
 func (c *compiler) offer(cans []*sentence) {
-	taken := map[string]bool{}
+	taken := map[string]*grant{}
 	for _, expanding := range []bool{false, true} {
 		for _, s := range cans {
 			if expanding != (s.resource == wildcard) {
 				continue
 			}
 			for _, g := range c.catalog.grants(s) {
-				if name := g.tool.GetName(); !expanding || !taken[name] {
-					c.offered, taken[name] = append(c.offered, g), true
+				if name := g.tool.GetName(); !expanding || taken[name] == nil {
+					c.offered, taken[name] = append(c.offered, g), g
+				} else if taken[name].tier.answersTo(g.tier) {
+					c.displaced[name] = append(c.displaced[name], g.operation)
 				}
 			}
 		}

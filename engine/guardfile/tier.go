@@ -32,6 +32,10 @@ func (t *tier) inherits(base *tier) bool {
 	return base.child != nil && (base.child == t || t.inherits(base.child))
 }
 
+// answersTo reports whether the base's guards bind t's grants under any name. They do
+// unless its author could see them, so a second base is no way round the first.
+func (t *tier) answersTo(base *tier) bool { return t != base && base.child != nil && !base.inherits(t) }
+
 // resolve turns a path written in this file into a name for Files.
 func (t *tier) resolve(written string) string {
 	if path.IsAbs(written) {
