@@ -53,7 +53,21 @@ func (t test) value(value []byte, keys []string) bool {
 	case kind == '{' || len(keys) > 0:
 		return t.restricts
 	}
-	return t.compare(rawjson.Text(value), rawjson.Kind(value) == '0')
+	text := rawjson.Text(value)
+	if t.mendedGoesAgainst(text) {
+		return t.restricts
+	}
+	return t.compare(text, rawjson.Kind(value) == '0')
+}
+
+// mendedGoesAgainst reads a string as servers do that forgive a model's slips: without
+// the space around it, and as a list if that is what it holds.
+func (t test) mendedGoesAgainst(text string) bool {
+	trimmed := strings.TrimSpace(text)
+	if trimmed != text && t.compare(trimmed, false) == t.restricts {
+		return true
+	}
+	return strings.HasPrefix(trimmed, "[") && rawjson.Check([]byte(trimmed)) == nil && t.elements([]byte(trimmed), nil) == t.restricts
 }
 
 // elements looks at one element if the next key is its index, and else at each.
@@ -83,8 +97,8 @@ func (t test) compare(text string, isNumber bool) bool {
 	}
 	switch operator := t.GetOperator(); {
 	case operator == beaverv1.Condition_OPERATOR_EQUAL, operator == beaverv1.Condition_OPERATOR_NOT_EQUAL:
-		// "/data/../etc" fits "/data/*", and lies outside it.
-		if isNumber && left == nil || strings.Contains(t.GetOperand(), "/") && route.Climbs(text) {
+		// "/data/../etc" fits "/data/*", and lies outside it. A server may read 1 or "yes" as true.
+		if isNumber && left == nil || isBoolean(t.GetOperand()) && !isBoolean(text) || strings.Contains(t.GetOperand(), "/") && route.Climbs(text) {
 			return t.restricts
 		}
 		// A server may or may not read "5.0" as 5, or "İ" as "i", so that counts only against the call.
@@ -103,6 +117,10 @@ func (t test) compare(text string, isNumber bool) bool {
 		return order >= 0
 	}
 	return t.restricts
+}
+
+func isBoolean(text string) bool {
+	return strings.EqualFold(text, "true") || strings.EqualFold(text, "false")
 }
 
 // fold lowers case. Unless loosely, it joins only letters that are each other's case:

@@ -56,7 +56,7 @@ type Subject struct {
 // Member returns a group as it stands when one of its members is called. A manifest
 // may group its tools at any push, so what restricts a tool by name must still bind it.
 func (s Subject) Member(server *beaverv1.GatewayServer, name string) Subject {
-	s.Aliases = slices.Concat(s.Aliases, Qualify(NamesOf(server), name))
+	s.Aliases = slices.Concat(s.Aliases, Qualify(append(NamesOf(server), server.GetPushed()), name))
 	s.Gated, s.dropped = s.Gated || Gates(server, name, true), s.dropped || MatchAny(server.GetExcept(), name)
 	return s
 }

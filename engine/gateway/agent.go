@@ -15,6 +15,7 @@ import (
 var (
 	// frontMatter keeps the opening line in its group, so that YAML counts lines as the file does.
 	frontMatter = regexp.MustCompile(`(?s)\A(\s*---[ \t]*\n(?:.*?\n)??)---[ \t]*(?:\n|\z)`)
+	strayKey    = regexp.MustCompile(`(?m)^(tools|policy|org|user):`)
 	plainName   = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
 )
 
@@ -28,6 +29,9 @@ func (c *compiler) agent(name string, source []byte) {
 		head, source = match[1], source[len(match[0]):]
 	} else if strings.HasPrefix(strings.TrimSpace(string(source)), "---") {
 		c.fileErrorf(name, "its front matter never ends; add a line of `---` after it")
+		return
+	} else if key := strayKey.FindSubmatch(source); key != nil {
+		c.fileErrorf(name, "it has `%s:` but no front matter, so the defaults would apply; put the keys first, between two lines of `---`", key[1])
 		return
 	}
 	a := &beaverv1.Agent{Instructions: strings.TrimSpace(string(source)), Tools: c.defaults.GetTools(), GovernedBy: c.defaults.GetGovernedBy()}

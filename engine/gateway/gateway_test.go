@@ -140,6 +140,7 @@ func TestFaultsHaveAPlaceAndShowNoCredential(t *testing.T) {
 		{desk, "---\norg: acme\n---", ":2:6: org: `orgs` in config.yaml does not declare"},
 		{desk, "---\ntools: [a]\n---", "grants no tool"},
 		{desk, "---\npolicy: {}", "never ends"},
+		{desk, "tools: []\n---\nBe brief.", "no front matter"},
 		{"env", "A=1\nB='hunter2", ":2:1: this line is not NAME=value"},
 		{"notes.txt", "", "is not a config directory"},
 	} {

@@ -34,17 +34,20 @@ func TestARuleFollowsAToolIntoItsGroup(t *testing.T) {
 	r := newRig(t)
 	api := r.mcpServer(nil)
 	manifest := fmt.Sprintf("version: '1.0'\nserver: {name: depot}\nsettings: {exposition: grouped}\nconnections: {api: {type: rest, base_url: %q}}\ntools:", api.url)
-	for _, name := range []string{"denied", "asked", "gated", "dropped", "free"} {
+	for _, name := range []string{"denied", "barred", "asked", "gated", "dropped", "free"} {
 		manifest += fmt.Sprintf("\n- {name: %s, tag: all, description: D, execute: {connection: api, method: GET, path: /}}", name)
 	}
 	must(r.admin.Push(t.Context(), &beaverv1.PushRequest{Sources: &beaverv1.Sources{Entry: &beaverv1.File{Name: "vurb.yaml", Content: []byte(manifest)}}}))
 	r.configure(files{
 		"config.yaml":    "mcp: {d: {pushed: depot, gated: [gated], except: [dropped]}}",
-		"agents/desk.md": agentFile("tools: [d/*]", "policy: {deny: [d/denied], ask: [d/asked]}"),
+		"agents/desk.md": agentFile("tools: [d/*]", "policy: {deny: [d/denied, depot/barred], ask: [d/asked]}"),
 	})
 	desk := r.actor(r.worker("w", impatient), "default/desk")
-	for action, words := range map[string]string{"denied": "policy denies", "asked": "held", "gated": "held", "dropped": "not offered"} {
+	for action, words := range map[string]string{"denied": "policy denies", "barred": "policy denies", "asked": "held", "gated": "held", "dropped": "not offered"} {
 		holds(t, desk.call("d__all", `{"action":"`+action+`"}`), words)
 	}
 	lacks(t, desk.call("d__all", `{"action":"free"}`), "was not run")
+
+	r.configure(files{"config.yaml": "mcp: {d: {pushed: depot}}", "agents/desk.md": agentFile("tools: [d/*]", "policy: {deny: [depot/all]}")})
+	holds(t, desk.call("d__all", `{"action":"free"}`), "policy denies")
 }

@@ -33,7 +33,7 @@ type source struct {
 	agent.Listed
 	key      linkKey
 	identity string
-	// aliases are the names of other servers at its host.
+	// aliases are the names of other servers at its host, or the one that it was pushed under.
 	aliases  []string
 	namesake bool
 	// needsSignIn is set while the agent's owner lacks its account, and refusal while it cannot be used at all.
@@ -67,6 +67,8 @@ func (g *Gateway) view(id string) *view {
 		}
 		if agent.IsAdded(server) && v.policy != nil {
 			from.aliases, from.namesake = namesAt()[agent.Host(server.GetUrl())], s.IsNamesake(server)
+		} else if pushed := server.GetPushed(); pushed != "" && pushed != server.GetName() {
+			from.aliases = []string{pushed}
 		}
 		v.sources, v.byPrefix[server.GetPrefix()] = append(v.sources, from), from
 	}
