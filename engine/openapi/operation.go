@@ -26,6 +26,7 @@ type Operation struct {
 	source, parent *value
 	idWords        []string
 	route          []route.Segment
+	decoded        []*parameter
 }
 
 func (o *Operation) String() string { return o.Method + " " + o.Path }

@@ -19,8 +19,15 @@ type parameter struct {
 	source *value
 }
 
-// parameters returns the path item's, each replaced by the operation's own.
-func (o *Operation) parameters() (all []*parameter, err error) {
+// parameters returns the path item's, each replaced by the operation's own. Callers share them.
+func (o *Operation) parameters() (_ []*parameter, err error) {
+	if o.decoded == nil {
+		o.decoded, err = o.decodeParameters()
+	}
+	return o.decoded, err
+}
+
+func (o *Operation) decodeParameters() (all []*parameter, err error) {
 	for _, entry := range slices.Concat(o.parent.get("parameters").list(), o.source.get("parameters").list()) {
 		p := new(parameter)
 		if p.source, err = o.document.follow(entry); err != nil {

@@ -43,10 +43,12 @@ func Segments(path string, spans func(placeholder string) bool) (segments []Segm
 }
 
 // Tree holds routes by their segments, so that a search meets only those that could
-// share an address with its own. The zero value is empty.
+// share an address with its own. The zero value is empty. Not even searches may run at once.
 type Tree[T any] struct {
 	values   []T
 	branches map[Segment]*Tree[T]
+	// joined is the branches that take one segment, as one tree, once a search has needed that.
+	joined *Tree[T]
 }
 
 // Add puts a value at a route.
@@ -56,6 +58,7 @@ func (t *Tree[T]) Add(route []Segment, value T) {
 			t.branches = map[Segment]*Tree[T]{}
 		}
 		key := s.key()
+		t.joined = nil
 		if t.branches[key] == nil {
 			t.branches[key] = new(Tree[T])
 		}
@@ -88,12 +91,34 @@ func (t *Tree[T]) Near(route []Segment) (values []T) {
 		}
 		return values
 	}
-	for key, branch := range t.branches {
-		if key.rank != spanning {
-			values = append(values, branch.Near(route[1:])...)
+	if t.joined == nil {
+		var branches []*Tree[T]
+		for key, branch := range t.branches {
+			if key.rank != spanning {
+				branches = append(branches, branch)
+			}
+		}
+		t.joined = join(branches)
+	}
+	return append(values, t.joined.Near(route[1:])...)
+}
+
+// join returns one tree with the routes of all. It shares the branches that only one of them has.
+func join[T any](trees []*Tree[T]) *Tree[T] {
+	if len(trees) == 1 {
+		return trees[0]
+	}
+	joined, byKey := &Tree[T]{branches: map[Segment]*Tree[T]{}}, map[Segment][]*Tree[T]{}
+	for _, tree := range trees {
+		joined.values = append(joined.values, tree.values...)
+		for key, branch := range tree.branches {
+			byKey[key] = append(byKey[key], branch)
 		}
 	}
-	return values
+	for key, branches := range byKey {
+		joined.branches[key] = join(branches)
+	}
+	return joined
 }
 
 // Over returns the values whose routes may cover this one. It meets far fewer than Near.
