@@ -24,9 +24,9 @@ func (c *client) serverCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var rows [][]any
+			var rows [][]string
 			for _, server := range list.GetServers() {
-				rows = append(rows, []any{server.GetName(), server.GetOwner(), server.GetSource(), server.GetAuth(), server.GetUrl()})
+				rows = append(rows, []string{server.GetName(), server.GetOwner(), server.GetSource(), server.GetAuth(), server.GetUrl()})
 			}
 			return s.show(list, func() { s.table("NAME OWNER SOURCE AUTH URL", rows) })
 		}),

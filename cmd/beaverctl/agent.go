@@ -25,9 +25,9 @@ func (c *client) agentCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var rows [][]any
+			var rows [][]string
 			for _, a := range list.GetAgents() {
-				rows = append(rows, []any{a.GetId(), strings.Join(a.GetLabels(), ","), a.GetHeld(), a.GetDescription()})
+				rows = append(rows, []string{a.GetId(), strings.Join(a.GetLabels(), ","), decimal(a.GetHeld()), a.GetDescription()})
 			}
 			return s.show(list, func() { s.table("AGENT LABELS HELD DESCRIPTION", rows) })
 		}),

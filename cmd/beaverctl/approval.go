@@ -62,7 +62,7 @@ func (p printer) printHeld(calls []*beaverv1.HeldCall) {
 	}
 	for _, held := range calls {
 		i := held.GetInterrupt()
-		p.linef("%s %s  %s  (%s, since %s)", held.GetAgent().GetId(), i.GetId(), i.GetTool(), i.GetReason(), cellText(i.GetCreated()))
+		p.linef("%s %s  %s  (%s, since %s)", held.GetAgent().GetId(), i.GetId(), i.GetTool(), i.GetReason(), localTime(i.GetCreated()))
 		p.linef("  %s", i.GetMessage())
 		p.lines("  " + strings.ReplaceAll(rawjson.Readable([]byte(i.GetArguments())), "\n", "\n  "))
 	}

@@ -99,5 +99,5 @@ func describeRecord(r *beaverv1.AuditRecord) string {
 	case "dropped":
 		detail = fmt.Sprintf("%d calls on %s went unrecorded", r.GetDropped(), r.GetWorker())
 	}
-	return fmt.Sprintf("%s  %-7s %-24s %-14s %-16s %s", cellText(r.GetTime()), r.GetKind(), cellText(r.GetActor()), subject, cellText(r.GetAction()), detail)
+	return fmt.Sprintf("%s  %-7s %-24s %-14s %-16s %s", localTime(r.GetTime()), r.GetKind(), cmp.Or(r.GetActor(), "-"), subject, cmp.Or(r.GetAction(), "-"), detail)
 }

@@ -29,7 +29,7 @@ func (c *client) connectionCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var rows [][]any
+			var rows [][]string
 			for _, connection := range list.GetConnections() {
 				state := "not connected"
 				if connection.GetConnected() {
@@ -37,7 +37,7 @@ func (c *client) connectionCommand() *cobra.Command {
 				} else if connection.GetSigningIn() {
 					state = "signing in"
 				}
-				rows = append(rows, []any{connection.GetProvider(), state})
+				rows = append(rows, []string{connection.GetProvider(), state})
 			}
 			return s.show(list, func() { s.table("PROVIDER STATE", rows) })
 		}),

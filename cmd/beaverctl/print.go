@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -58,28 +59,22 @@ func (p printer) warnf(format string, args ...any) {
 }
 
 // table prints aligned columns. Each row has a cell for each word of the heading.
-func (p printer) table(heading string, rows [][]any) {
+func (p printer) table(heading string, rows [][]string) {
 	table := tabwriter.NewWriter(p.out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, strings.ReplaceAll(heading, " ", "\t"))
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = printable(cellText(cell))
+			cells[i] = printable(cmp.Or(cell, "-"))
 		}
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
 	_ = table.Flush() // There is nowhere else to report it.
 }
 
-func cellText(cell any) string {
-	if at, isTime := cell.(*timestamppb.Timestamp); isTime {
-		return at.AsTime().Local().Format(time.DateTime)
-	}
-	if cell == "" {
-		return "-"
-	}
-	return fmt.Sprint(cell)
-}
+func localTime(at *timestamppb.Timestamp) string { return at.AsTime().Local().Format(time.DateTime) }
+
+func decimal[N int | uint32 | uint64](n N) string { return fmt.Sprint(n) }
 
 // printable keeps others' text from steering the terminal, or forging a row.
 func printable(text string) string {

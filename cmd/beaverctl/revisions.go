@@ -48,9 +48,9 @@ func (c *client) historyCommand() *cobra.Command {
 				return err
 			}
 			states := map[uint32]string{history.GetCurrent(): "current", history.GetCanary(): "canary"}
-			var rows [][]any
+			var rows [][]string
 			for _, r := range history.GetRevisions() {
-				rows = append(rows, []any{r.GetRevision(), states[r.GetRevision()], r.GetPushed(), r.GetPushedBy(), len(r.GetTools()), describeAccess(r), r.GetNote()})
+				rows = append(rows, []string{decimal(r.GetRevision()), states[r.GetRevision()], localTime(r.GetPushed()), r.GetPushedBy(), decimal(len(r.GetTools())), describeAccess(r), r.GetNote()})
 			}
 			return s.show(history, func() { s.table("REVISION STATE PUSHED BY TOOLS ACCESS NOTE", rows) })
 		}),

@@ -110,15 +110,15 @@ func (s session) drawRollout(status *beaverv1.GetRolloutResponse) (lines int) {
 	canary, baseline := status.GetCanary(), status.GetBaseline()
 	s.linef("%s: %s", status.GetRollout().GetCanary().GetName(), describeRollout(status.GetRollout()))
 	workers := len(canary.GetWorkers()) + len(baseline.GetWorkers())
-	row := func(name string, cohort *beaverv1.Cohort) []any {
+	row := func(name string, cohort *beaverv1.Cohort) []string {
 		share := ""
 		if members := len(cohort.GetWorkers()); workers > 0 {
 			filled := (members*barWidth + workers - 1) / workers
 			share = fmt.Sprintf("%s%s %d", strings.Repeat("█", filled), strings.Repeat("░", barWidth-filled), members)
 		}
-		return []any{name, cohort.GetRevision(), share, cohort.GetCalls(), rate(cohort.GetErrors(), cohort.GetCalls()), rate(cohort.GetRefusals(), cohort.GetCalls())}
+		return []string{name, decimal(cohort.GetRevision()), share, decimal(cohort.GetCalls()), rate(cohort.GetErrors(), cohort.GetCalls()), rate(cohort.GetRefusals(), cohort.GetCalls())}
 	}
-	rows := [][]any{row("canary", canary), row("rest", baseline)}
+	rows := [][]string{row("canary", canary), row("rest", baseline)}
 	s.table("GROUP REVISION WORKERS CALLS ERRORS REFUSALS", rows)
 	return 2 + len(rows)
 }

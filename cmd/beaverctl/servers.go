@@ -25,9 +25,9 @@ func (c *client) lsCommand() *cobra.Command {
 			for _, rollout := range list.GetRollouts() {
 				canaries[rollout.GetCanary().GetName()] = fmt.Sprintf("%d on %d%%", rollout.GetCanary().GetRevision(), rollout.GetPercent())
 			}
-			var rows [][]any
+			var rows [][]string
 			for _, server := range list.GetServers() {
-				rows = append(rows, []any{server.GetName(), server.GetRevision(), canaries[server.GetName()], len(server.GetTools()), describeAccess(server), server.GetPushed()})
+				rows = append(rows, []string{server.GetName(), decimal(server.GetRevision()), canaries[server.GetName()], decimal(len(server.GetTools())), describeAccess(server), localTime(server.GetPushed())})
 			}
 			return s.show(list, func() { s.table("NAME REVISION CANARY TOOLS ACCESS PUSHED", rows) })
 		}),
@@ -81,9 +81,9 @@ func (c *client) workersCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var rows [][]any
+			var rows [][]string
 			for _, worker := range list.GetWorkers() {
-				rows = append(rows, []any{worker.GetName(), worker.GetAddress(), worker.GetVersion(), worker.GetConnected(), describeWorker(worker)})
+				rows = append(rows, []string{worker.GetName(), worker.GetAddress(), worker.GetVersion(), localTime(worker.GetConnected()), describeWorker(worker)})
 			}
 			return s.show(list, func() { s.table("NAME ADDRESS VERSION CONNECTED STATE", rows) })
 		}),

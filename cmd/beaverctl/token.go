@@ -30,13 +30,13 @@ func (c *client) tokenCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var rows [][]any
+			var rows [][]string
 			for _, token := range list.GetTokens() {
-				expires := cellText(token.GetExpires())
+				expires := localTime(token.GetExpires())
 				if token.GetExpires().AsTime().Before(time.Now()) {
 					expires += " (expired)"
 				}
-				rows = append(rows, []any{token.GetId(), token.GetName(), token.GetSubject(), token.GetCreated(), expires})
+				rows = append(rows, []string{token.GetId(), token.GetName(), token.GetSubject(), localTime(token.GetCreated()), expires})
 			}
 			return s.show(list, func() { s.table("ID NAME SUBJECT CREATED EXPIRES", rows) })
 		}),
@@ -82,7 +82,7 @@ func (c *client) createTokenCommand() *cobra.Command {
 			return s.delivered(created, created.GetDelivery(), func() {
 				s.linef("%s", created.GetSecret())
 				if isTerminal(s.err) {
-					fmt.Fprintf(s.err, "its id is %s, and it expires at %s\n", created.GetId(), cellText(created.GetExpires()))
+					fmt.Fprintf(s.err, "its id is %s, and it expires at %s\n", created.GetId(), localTime(created.GetExpires()))
 				}
 			})
 		}),

@@ -38,9 +38,9 @@ A guardfile reads the deployment's with: value vault "NAME".`,
 			if err != nil {
 				return err
 			}
-			var rows [][]any
+			var rows [][]string
 			for _, secret := range list.GetSecrets() {
-				rows = append(rows, []any{secret.GetName(), secret.GetPurpose(), secret.GetUpdated()})
+				rows = append(rows, []string{secret.GetName(), secret.GetPurpose(), localTime(secret.GetUpdated())})
 			}
 			return s.show(list, func() { s.table("NAME PURPOSE UPDATED", rows) })
 		}),
