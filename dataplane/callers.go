@@ -1,18 +1,13 @@
 package dataplane
 
 import (
-	"context"
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/mcp-beaver/mcp-beaver/dataplane/internal/wire"
 	"github.com/mcp-beaver/mcp-beaver/engine/token"
 )
-
-// streamCheck is how often the caller of an open stream is checked again.
-const streamCheck = 500 * time.Millisecond
 
 // refusal is why a request's token does not open a server.
 type refusal struct {
@@ -73,38 +68,4 @@ func (w *Worker) identify(r *http.Request, state *State, server *Server, at loca
 		return "", &refusal{http.StatusForbidden, "", "the token is for another server"}
 	}
 	return caller.ID, nil
-}
-
-// opensStream reports whether a request may be answered for as long as its client likes.
-func opensStream(r *http.Request) bool {
-	return r.Method == http.MethodGet || slices.Contains(r.Header["Mcp-Method"], "subscriptions/listen")
-}
-
-// whileAdmitted ends a stream once its request would be refused.
-func (w *Worker) whileAdmitted(r *http.Request, at location) *http.Request {
-	ctx, cancel := context.WithCancel(r.Context())
-	go func() {
-		defer cancel()
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(streamCheck):
-			}
-			state := w.state.Load()
-			if at.agent != "" {
-				if _, _, refused := w.agentAt(r, state, at); refused != nil {
-					return
-				}
-			}
-			server := state.serverAt(at)
-			if server == nil || server.definition.Public { // Removal ends streams by itself.
-				continue
-			}
-			if _, refused := w.identify(r, state, server, at); refused != nil {
-				return
-			}
-		}
-	}()
-	return r.WithContext(ctx)
 }

@@ -138,8 +138,13 @@ func (w *Worker) route(out http.ResponseWriter, r *http.Request, state *State, a
 
 func (w *Worker) serveTools(out http.ResponseWriter, r *http.Request, endpoint *mcp.Endpoint, at location, caller string) {
 	if opensStream(r) {
-		r = w.whileAdmitted(r, at)
+		w.serveStream(out, r, at, func(out http.ResponseWriter, r *http.Request) { w.serveTransport(out, r, endpoint, at, caller) })
+	} else {
+		w.serveTransport(out, r, endpoint, at, caller)
 	}
+}
+
+func (w *Worker) serveTransport(out http.ResponseWriter, r *http.Request, endpoint *mcp.Endpoint, at location, caller string) {
 	switch tool, isAPI := strings.CutPrefix(at.route, "/api/"); {
 	case at.route == "/mcp" || at.route == "/mcp/":
 		w.mcp.ServeStreamable(out, r, endpoint, caller)

@@ -60,6 +60,7 @@ func (w *Worker) Serve(ctx context.Context, listener net.Listener) error {
 	if server.Shutdown(ctx); ctx.Err() != nil { //nolint:errcheck // Its other error is that the listener was closed above.
 		_ = server.Close()
 	}
+	w.streams.drain(ctx)
 	return nil
 }
 

@@ -67,6 +67,7 @@ type Worker struct {
 	swapping sync.Mutex
 	ready    chan struct{} // closed by the first Swap
 	issuers  sync.Map      // of *signin.Issuer, by URL
+	streams  openStreams
 	draining atomic.Bool
 	// exposed is set when the listener is not confined to loopback.
 	exposed atomic.Bool

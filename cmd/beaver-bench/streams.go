@@ -4,7 +4,11 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 )
+
+// idleFor spans two rounds of keep-alives, so that what idling itself takes is counted.
+const idleFor = 35 * time.Second
 
 var streamKinds = []struct {
 	name    string
@@ -32,6 +36,7 @@ func (r *rig) holdStreams(ctx context.Context, open request, count int) (megabyt
 				return err
 			}
 		}
+		time.Sleep(idleFor)
 		if _, err := t.deployment.push(ctx, "things", guardfileOf(1, 0, 0)); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -45,6 +46,8 @@ type Endpoint struct {
 	// superseded closes once successor is final.
 	superseded chan struct{}
 	successor  *Endpoint
+	// changed names the lists that differ in the successor. All open streams share the answer.
+	changed func() []string
 }
 
 // EndpointOptions say how an Endpoint presents itself.
@@ -107,7 +110,7 @@ type serverMeta struct {
 
 // Supersede moves open streams to the next revision, or ends them if it is nil.
 func (e *Endpoint) Supersede(next *Endpoint) {
-	e.successor = next
+	e.successor, e.changed = next, sync.OnceValue(func() []string { return changedLists(e, next) })
 	close(e.superseded)
 }
 

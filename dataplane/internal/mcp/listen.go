@@ -89,7 +89,7 @@ func (h *Handler) watch(ctx context.Context, p *peer, wanted subscription, meta 
 			p.endpoint = after // Holding on to the first revision would keep every later one in memory.
 			upstreamChanges, stop = after.watchUpstreams(ctx)
 			updated.move(after, uris)
-			for _, list := range changedLists(before, after) {
+			for _, list := range before.changed() {
 				tell(list)
 			}
 		case <-h.draining:

@@ -20,6 +20,11 @@ func TestAMessageArrivesWholeWithoutWaitingForTheNext(t *testing.T) {
 			Reply(w, r, http.StatusOK, Encoded(text[:size]))
 			return
 		}
+		if r.URL.Path == "/detached" {
+			detached := Detach(w, r)
+			defer detached.Close(true)
+			w, r = detached, detached.Request
+		}
 		stream := NewStream(w, r)
 		_, _ = stream.Event("e", Encoded(text[:size])), stream.Event("e", Encoded(text[:size]))
 		<-r.Context().Done()
@@ -31,7 +36,7 @@ func TestAMessageArrivesWholeWithoutWaitingForTheNext(t *testing.T) {
 	for _, edge := range []int{200, 2 << 10, 4 << 10, 8 << 10, 96 << 10, rawjson.SpillRoom, 500_000} {
 		for size := edge - 200; size < edge+40; size += 19 {
 			event := "event: e\ndata: " + string(text[:size]) + "\n\n"
-			for path, want := range map[string]string{"/reply": string(text[:size]), "/stream": event + event} {
+			for path, want := range map[string]string{"/reply": string(text[:size]), "/stream": event + event, "/detached": event + event} {
 				response, err := server.Client().Get(server.URL + path + "?" + strconv.Itoa(size))
 				if err != nil {
 					t.Fatal(err)
