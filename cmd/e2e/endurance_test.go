@@ -19,7 +19,7 @@ import (
 	"time"
 )
 
-var enduranceTime = flag.Duration("endurance", 10*time.Minute, "how long the soak of pushes and faults runs")
+var enduranceTime = flag.Duration("endurance", 10*time.Minute, "how long the soak of pushes and faults runs; under a minute, it takes warming up for growth")
 
 // enduranceReply is a low reply limit, so that the faults are many and cheap.
 const enduranceReply = 1 << 20
@@ -51,7 +51,7 @@ func TestSoakPushesAndFaultsLeaveNothingBehind(t *testing.T) {
 		}
 	}
 
-	const rounds, warm = 10, 2
+	const rounds, warm = 10, 3
 	worker, control := &gauge{Process: e.worker.Process}, &gauge{Process: e.control}
 	for round := 1; round <= rounds && !t.Failed(); round++ {
 		e.load(*enduranceTime / rounds)

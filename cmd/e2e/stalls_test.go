@@ -51,7 +51,7 @@ func TestSoakAClientThatStallsIsDroppedAndHindersNobody(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer stream.Close()
+	defer func() { _ = stream.Close() }()
 	start := make([]byte, 4096)
 	n, _ := stream.Read(start)
 	_, session, _ := strings.Cut(string(start[:n]), "/sse?")
@@ -72,7 +72,7 @@ func TestSoakAClientThatStallsIsDroppedAndHindersNobody(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			defer conn.Close()
+			defer func() { _ = conn.Close() }()
 			stalled[fmt.Sprint(name, " ", i)] = conn
 		}
 	}
