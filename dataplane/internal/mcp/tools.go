@@ -85,10 +85,17 @@ func (e *Endpoint) listTools() error {
 	return nil
 }
 
+// joinTools also points each tool at its part of the list, so that it is held only once.
 func joinTools(tools call.Arguments) members {
-	joined := members(`"tools":[`)
+	const start = `"tools":[`
+	size := len(start) + len("]")
 	for _, tool := range tools {
+		size += len(tool.JSON) + len(",")
+	}
+	joined := append(make(members, 0, size), start...)
+	for i, tool := range tools {
 		joined = append(rawjson.AppendComma(joined), tool.JSON...)
+		tools[i].JSON = slices.Clip(joined[len(joined)-len(tool.JSON):])
 	}
 	return append(joined, ']')
 }
