@@ -2,9 +2,12 @@ package shape
 
 import "strings"
 
-// maxIndent is the depth past which a value stays on one line. Otherwise a small
-// reply that nests deeply would swell with the square of its size.
-const maxIndent = 32
+// Indentation could make a small reply that nests deeply swell with the square of its
+// size. So it stops at a depth, and once the text has grown by a factor and an allowance.
+const (
+	maxIndent                      = 32
+	maxSwelling, swellingAllowance = 3, 1 << 20
+)
 
 var margins = "\n" + strings.Repeat("  ", maxIndent)
 
@@ -19,14 +22,21 @@ func appendIndented(dst []byte, c *cursor, depth int) []byte {
 		if !empty {
 			dst = append(dst, ',')
 		}
-		dst, empty = append(dst, margins[:1+2*(depth+1)]...), false
+		dst, empty = appendMargin(dst, c, depth+1), false
 		if at.name != nil {
 			dst = append(append(dst, at.name...), ':', ' ')
 		}
 		dst = appendIndented(dst, c, depth+1)
 	}
 	if !empty {
-		dst = append(dst, margins[:1+2*depth]...)
+		dst = appendMargin(dst, c, depth)
 	}
 	return append(dst, c.json[c.at-1])
+}
+
+func appendMargin(dst []byte, c *cursor, depth int) []byte {
+	if len(dst) > maxSwelling*len(c.json)+swellingAllowance {
+		return dst
+	}
+	return append(dst, margins[:1+2*depth]...)
 }
