@@ -1,6 +1,7 @@
 package dataplane
 
 import (
+	"net/http"
 	"net/http/httptest"
 	"testing"
 	"testing/synctest"
@@ -17,7 +18,7 @@ func TestAStreamEndsSoonAfterItsTokenExpires(t *testing.T) {
 			Servers: map[string]*Server{"": {}},
 			Callers: map[token.Hash]Caller{token.HashOf("secret"): {Servers: []string{""}, Expires: expires}},
 		})
-		request := httptest.NewRequest("GET", "/sse", nil)
+		request := httptest.NewRequest(http.MethodGet, "/sse", nil)
 		request.Header.Set("Authorization", "Bearer secret")
 		request, done := w.whileAdmitted(request, location{atRoot: true})
 		<-request.Context().Done()

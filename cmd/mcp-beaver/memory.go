@@ -18,7 +18,7 @@ var ballast []byte //nolint:unused // Being reachable is its whole job.
 
 // tuneMemory makes a container's memory limit the runtime's, and spaces out collections.
 var tuneMemory = sync.OnceFunc(func() {
-	_, _ = memlimit.Set() // Outside a container there is no limit to find.
+	_, _ = memlimit.Set()      // Outside a container there is no limit to find.
 	runtime.MemProfileRate = 0 // A library links the profiler in, and nothing reads it.
 	if os.Getenv("GOGC") == "" {
 		ballast = make([]byte, min(maxBallast, debug.SetMemoryLimit(-1)/16))

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"sync"
@@ -16,7 +17,7 @@ type socket struct {
 
 	// ctx is nil between requests. A read then fails with EAGAIN instead of waiting, which TLS takes as temporary.
 	ctx context.Context
-	// mu is for Close, which may come from any goroutine.
+	// mu is for close, which may come from any goroutine.
 	mu      sync.Mutex
 	unwatch func() bool
 
@@ -32,7 +33,7 @@ func newSocket(conn net.Conn) *socket {
 	s.raw, _ = conn.(syscall.Conn).SyscallConn() // It fails only for a socket that is closed.
 	s.read = func(fd uintptr) bool {
 		s.n, s.err = syscall.Read(int(fd), s.bytes)
-		return s.err != syscall.EAGAIN || !s.watch()
+		return !errors.Is(s.err, syscall.EAGAIN) || !s.watch()
 	}
 	s.write = func(fd uintptr) bool {
 		s.n, _ = syscall.Write(int(fd), s.bytes) // Write tries again, and reports it.
@@ -46,7 +47,7 @@ func (s *socket) watch() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.ctx != nil && s.unwatch == nil {
-		s.unwatch = context.AfterFunc(s.ctx, func() { _ = s.Conn.Close() })
+		s.unwatch = context.AfterFunc(s.ctx, func() { _ = s.Close() })
 	}
 	return s.ctx != nil
 }
@@ -87,8 +88,10 @@ func (s *socket) Read(p []byte) (int, error) {
 
 func (s *socket) Write(p []byte) (int, error) {
 	s.bytes = p
-	if err := s.raw.Write(s.write); err != nil || s.n == len(p) {
-		return len(p), err
+	if err := s.raw.Write(s.write); err != nil {
+		return 0, err
+	} else if s.n == len(p) {
+		return s.n, nil
 	}
 	s.watch()
 	sent := max(s.n, 0)

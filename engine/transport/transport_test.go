@@ -162,3 +162,23 @@ func TestAHeaderCannotEndTheRequest(t *testing.T) {
 		t.Error("it was sent")
 	}
 }
+
+// The server reads nothing, so the request fills the socket's buffers.
+func TestCancellationEndsAWriteThatWaits(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = listener.Close() }()
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		conn, _ := listener.Accept()
+		t.Cleanup(func() { _ = conn.Close() })
+		_, _ = conn.Read(make([]byte, 1))
+		cancel()
+	}()
+	url := "http://" + listener.Addr().String() + "/?" + strings.Repeat("x", 16<<20)
+	if _, err := fetch(ctx, transport.New(rest.NewTransport()), "GET", url, ""); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %.200v", err)
+	}
+}
