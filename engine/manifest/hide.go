@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -74,6 +75,7 @@ func secretParts(v *yamltree.Value) (parts []diagnostic.Span) {
 		match := urlParts.FindStringSubmatchIndex(v.Text)
 		parts = []diagnostic.Span{{Start: match[2], End: match[3]}, {Start: match[4], End: match[5]}}
 	case v.Name == "auth", v.Parent.Name == "secrets", v.Parent.Name == "auth" && !slices.Contains([]string{"type", "header_name", "username"}, v.Name),
+		v.Parent.Name == "auth" && v.Name == "username" && secret.IsFiller(cmp.Or(v.Parent.Get("password"), new(yamltree.Value)).Text),
 		v.Parent.Parent != nil && v.Parent.Parent.Name == "secrets" && (v.Name == "value" || v.Name == "default"),
 		(len(v.Text) >= secret.MinResultLength || v.Parent.Name == "headers") && credentialName.MatchString(v.Name):
 		parts = []diagnostic.Span{{Start: 0, End: len(v.Text)}}

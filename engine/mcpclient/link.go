@@ -99,7 +99,7 @@ type filled struct {
 // fill resolves a template, and adds its secrets to the set.
 func fill(ctx context.Context, providers secret.Providers, template *beaverv1.Template, secrets *secret.Set) (f filled, err error) {
 	f.text, err = providers.Fill(ctx, template, func(value secret.Resolved) {
-		secrets.Add(value.Text)
+		secrets.AddCredential(template.GetParts()[0].GetText(), value.Text)
 		// A command's stderr is masked line by line.
 		for line := range strings.Lines(value.Text) {
 			if line = strings.TrimSpace(line); line != value.Text && len(line) >= secret.MinResultLength {

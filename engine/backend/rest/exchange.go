@@ -79,7 +79,7 @@ func (x *exchange) resolve(ctx context.Context) (err error) {
 		if credential.GetHeader() != "" && !httpguts.ValidHeaderFieldValue(value.Text) {
 			return call.Failf(call.Unavailable, "the credential for the upstream holds a line break or a control character")
 		}
-		x.call.Secrets.Add(value.Text)
+		x.call.Secrets.AddCredential(credential.GetPrefix(), value.Text)
 		x.credentials = append(x.credentials, value)
 	}
 	return nil
