@@ -191,3 +191,11 @@ func TestAGuardStaysWithAWildcardsOperationWhenATierTakesItsName(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestADocumentsDeniedRouteIsKeptFromRedirects(t *testing.T) {
+	const document = `{"openapi":"3.0.0","paths":{"/keys/{id}":{"get":{"operationId":"key"}},"/me":{"get":{"operationId":"me"}}}}`
+	result, err := compile.File(write(t.TempDir(), "t.mcp.kdl", wrap(`spec "api.json"; can get me { op "me" }; never get key`), "api.json", document), compile.Options{})
+	if err != nil || fmt.Sprint(result.Policy.GetUpstreams()[0].GetHttp().GetGuardedPaths()) != "[/keys/{x}]" {
+		t.Errorf("got %v, %v", result, err)
+	}
+}

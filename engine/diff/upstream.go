@@ -61,7 +61,13 @@ func (r report) api(old, now *beaverv1.HttpUpstream, tools []*beaverv1.Tool) {
 		r.rest(v.old, v.now, "name", "value")
 	}
 	r.credentials(old.GetCredentials(), now.GetCredentials(), tools)
-	r.rest(old, now, "base_url", "headers", "credentials")
+	for _, route := range without(old.GetGuardedPaths(), now.GetGuardedPaths()) {
+		r.guard(true, false, "keeps redirects from the route "+route)
+	}
+	for _, route := range without(now.GetGuardedPaths(), old.GetGuardedPaths()) {
+		r.guard(false, true, "keeps redirects from the route "+route)
+	}
+	r.rest(old, now, "base_url", "headers", "credentials", "guarded_paths")
 }
 
 func (r report) credentials(old, now []*beaverv1.Credential, tools []*beaverv1.Tool) {

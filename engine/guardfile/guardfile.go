@@ -126,6 +126,7 @@ func (c *compiler) compileRoot() {
 		many("redact", c.redact),
 		then(c.checkRenamedFields),
 		then(c.keepClear),
+		then(c.guardRedirects),
 		many("select", c.selectPaths),
 		many("limit", c.limit),
 		many("reject-empty", c.rejectEmpty),

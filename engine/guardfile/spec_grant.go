@@ -170,6 +170,9 @@ func (c documented) denial(s *sentence) (operations []string) {
 	}
 	for _, o := range denied {
 		operations = append(operations, operationOf(o.Method, o.Path))
+		for _, path := range o.Templates() {
+			c.denied = append(c.denied, &beaverv1.HttpRequest{Method: o.Method, Path: path})
+		}
 	}
 	for _, g := range c.paraphrased(s) {
 		if g.operation != "" {

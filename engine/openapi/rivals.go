@@ -23,7 +23,7 @@ func (o *Operation) rivals(isInteger func(placeholder string) bool) (paths []str
 	}
 	for _, other := range o.document.routes().Near(o.segments()) {
 		if other.Method == o.Method && other != o && route.Outranks(other.segments(), o.segments(), isInteger) {
-			paths = append(paths, other.templates()...)
+			paths = append(paths, other.Templates()...)
 		}
 	}
 	slices.Sort(paths)
@@ -36,9 +36,9 @@ func (o *Operation) rivals(isInteger func(placeholder string) bool) (paths []str
 // maxSpellings bounds how many templates one route's enums may make.
 const maxSpellings = 16
 
-// templates returns the route with its parameters unnamed. One that shares its
+// Templates returns the route with its parameters unnamed. One that shares its
 // segment is spelled out if it has an enum, or {sha}.{format} would claim "v1.2".
-func (o *Operation) templates() []string {
+func (o *Operation) Templates() []string {
 	parameters, _ := o.parameters()
 	paths, rest := []string{""}, o.Path
 	for _, written := range placeholder.FindAllString(o.Path, -1) {

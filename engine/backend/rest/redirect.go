@@ -47,12 +47,21 @@ func (x *exchange) objectTo(target *url.URL) string {
 		return "it is on another origin"
 	case !underBase || path != "" && path[0] != '/' || route.Climbs(path):
 		return "it is outside the base URL"
-	case x.excluded.Holds(path):
+	case x.excluded.Holds(path) || x.isAnothersGuarded(path):
 		return "it is a route that this tool was not granted"
 	case len(x.restrictions) > 0 && !x.keepsRestrictions(path, target.RawQuery):
 		return "it is outside what this tool is restricted to"
 	}
 	return ""
+}
+
+// isAnothersGuarded counts a route that cannot be read as guarded.
+func (x *exchange) isAnothersGuarded(path string) bool {
+	if guarded, err := x.upstream.guarded(); err == nil && !guarded.Holds(path) {
+		return false
+	}
+	own, err := route.NewSet([]string{x.request.GetPath()})
+	return err != nil || !own.Holds(path)
 }
 
 func origin(scheme, host string) string {

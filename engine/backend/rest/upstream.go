@@ -9,10 +9,12 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
+	"github.com/mcp-beaver/mcp-beaver/engine/route"
 	"github.com/mcp-beaver/mcp-beaver/engine/secret"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
@@ -40,6 +42,8 @@ type Upstream struct {
 	providers secret.Providers
 	header    http.Header
 	base      atomic.Pointer[base]
+	// guarded is compiled at the first redirect.
+	guarded func() (*route.Set, error)
 }
 
 // NewUpstream prepares an upstream. It reads no value and opens no connection.
@@ -48,7 +52,8 @@ func NewUpstream(spec *beaverv1.HttpUpstream, transport http.RoundTripper, provi
 	for _, fixed := range spec.GetHeaders() {
 		header.Set(fixed.GetName(), fixed.GetValue())
 	}
-	return &Upstream{spec: spec, transport: transport, providers: providers, header: header}
+	guarded := sync.OnceValues(func() (*route.Set, error) { return route.NewSet(spec.GetGuardedPaths()) })
+	return &Upstream{spec: spec, transport: transport, providers: providers, header: header, guarded: guarded}
 }
 
 // sets reports whether the upstream fixes the header, or has a credential in it.

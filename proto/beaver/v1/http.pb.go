@@ -194,9 +194,11 @@ func (PathParameter_Prefix) EnumDescriptor() ([]byte, []int) {
 type HttpUpstream struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its path may hold a credential, so it is never shown.
-	BaseUrl       *Value         `protobuf:"bytes,1,opt,name=base_url,json=baseUrl,proto3" json:"base_url,omitempty"`
-	Headers       []*FixedHeader `protobuf:"bytes,2,rep,name=headers,proto3" json:"headers,omitempty"`
-	Credentials   []*Credential  `protobuf:"bytes,3,rep,name=credentials,proto3" json:"credentials,omitempty"`
+	BaseUrl     *Value         `protobuf:"bytes,1,opt,name=base_url,json=baseUrl,proto3" json:"base_url,omitempty"`
+	Headers     []*FixedHeader `protobuf:"bytes,2,rep,name=headers,proto3" json:"headers,omitempty"`
+	Credentials []*Credential  `protobuf:"bytes,3,rep,name=credentials,proto3" json:"credentials,omitempty"`
+	// Templates of routes that a redirect may lead to only within a tool's own path.
+	GuardedPaths  []string `protobuf:"bytes,4,rep,name=guarded_paths,json=guardedPaths,proto3" json:"guarded_paths,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -248,6 +250,13 @@ func (x *HttpUpstream) GetHeaders() []*FixedHeader {
 func (x *HttpUpstream) GetCredentials() []*Credential {
 	if x != nil {
 		return x.Credentials
+	}
+	return nil
+}
+
+func (x *HttpUpstream) GetGuardedPaths() []string {
+	if x != nil {
+		return x.GuardedPaths
 	}
 	return nil
 }
@@ -1265,11 +1274,12 @@ var File_beaver_v1_http_proto protoreflect.FileDescriptor
 
 const file_beaver_v1_http_proto_rawDesc = "" +
 	"\n" +
-	"\x14beaver/v1/http.proto\x12\tbeaver.v1\x1a\x16beaver/v1/schema.proto\x1a\x15beaver/v1/value.proto\"\xa6\x01\n" +
+	"\x14beaver/v1/http.proto\x12\tbeaver.v1\x1a\x16beaver/v1/schema.proto\x1a\x15beaver/v1/value.proto\"\xcb\x01\n" +
 	"\fHttpUpstream\x12+\n" +
 	"\bbase_url\x18\x01 \x01(\v2\x10.beaver.v1.ValueR\abaseUrl\x120\n" +
 	"\aheaders\x18\x02 \x03(\v2\x16.beaver.v1.FixedHeaderR\aheaders\x127\n" +
-	"\vcredentials\x18\x03 \x03(\v2\x15.beaver.v1.CredentialR\vcredentials\"7\n" +
+	"\vcredentials\x18\x03 \x03(\v2\x15.beaver.v1.CredentialR\vcredentials\x12#\n" +
+	"\rguarded_paths\x18\x04 \x03(\tR\fguardedPaths\"7\n" +
 	"\vFixedHeader\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value\"\x8b\x01\n" +
