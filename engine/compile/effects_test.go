@@ -105,6 +105,7 @@ func TestRulesReadDocumentsAndStatements(t *testing.T) {
 
 		{owners, ``, graphQL("run it", `{ repo(owner: "rival") { id } }`), "this fixes `owner`"},
 		{owners, ``, graphQL("run it", `{ me { repo(where: [{owner: ["acme", "rival"]}]) { id } } }`), "this fixes `owner`"},
+		{owners, ``, graphQL("run it", `query($by: [By] = [{owner: "rival"}]) { repo(by: $by) { id } }`), "this fixes `owner`"},
 		{owners, ``, graphQL("run it", `{ repo(owner: null) { id } }`), "this fixes `owner`"},
 		{owners, ``, graphQL("run it", `{ repo(owner: "acme") { id } }`), free},
 	} {

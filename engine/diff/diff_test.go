@@ -171,3 +171,24 @@ func TestANameCannotForgeALine(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestChangesThatReachPastTheirOwnTool(t *testing.T) {
+	const (
+		me   = `wrap t { base-url "a.example"; auth none; can get me { path "/me" }; `
+		both = me + `can get user { path "/users/{id}" } }; `
+	)
+	for _, c := range []struct {
+		old, now string
+		widens   bool
+	}{
+		{both + `confirm get_user`, me + `}`, true},
+		{both + `confirm get_user`, both[:len(both)-3] + `; never get user }`, false},
+		{both + `redact get_user { path "pin" }`, both + `redact "*" { path "pin" }`, false},
+		{both + `limit get_me max-items=3`, both + `limit get_me max-items=3; select get_me { path "rows.50" }`, true},
+		{both, both + `select get_me { path "rows.50" }`, false},
+	} {
+		if changes := diff.Compare(mustCompile(t, c.old), mustCompile(t, c.now)); changes.Widens() != c.widens {
+			t.Errorf("from %s\nto %s\n%v", c.old, c.now, changes)
+		}
+	}
+}

@@ -27,6 +27,9 @@ func (r report) shaping(old, now *beaverv1.Shaping) {
 	}
 	r.returns("the reply", "", old.GetReturns(), now.GetReturns())
 	r.choices("the paths that it returns", old.GetSelections(), now.GetSelections())
+	if old.GetLimit() != nil && len(old.GetSelections()) == 0 && len(now.GetSelections()) > 0 {
+		r.add(Widens, "now selects before its limit, and so may show what that used to cut")
+	}
 
 	r.ceiling("the limit on items", old.GetLimit().GetMaxItems(), now.GetLimit().GetMaxItems())
 	r.ceiling("the limit on bytes", old.GetLimit().GetMaxBytes(), now.GetLimit().GetMaxBytes())

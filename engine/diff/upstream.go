@@ -61,13 +61,25 @@ func (r report) api(old, now *beaverv1.HttpUpstream, tools []*beaverv1.Tool) {
 		r.rest(v.old, v.now, "name", "value")
 	}
 	r.credentials(old.GetCredentials(), now.GetCredentials(), tools)
-	for _, route := range without(old.GetGuardedPaths(), now.GetGuardedPaths()) {
-		r.guard(true, false, "keeps redirects from the route "+route)
+	if lost := without(old.GetGuardedPaths(), now.GetGuardedPaths()); len(lost) > 0 {
+		for _, route := range without(lost, readRoutes(tools)) {
+			r.guard(true, false, "keeps redirects from the route "+route)
+		}
 	}
 	for _, route := range without(now.GetGuardedPaths(), old.GetGuardedPaths()) {
 		r.guard(false, true, "keeps redirects from the route "+route)
 	}
 	r.rest(old, now, "base_url", "headers", "credentials", "guarded_paths")
+}
+
+// readRoutes are judged with their tools, which say if they have lost a guard.
+func readRoutes(tools []*beaverv1.Tool) (paths []string) {
+	for _, tool := range tools {
+		if request := tool.GetHttp(); request.GetMethod() == http.MethodGet {
+			paths = append(paths, request.GetPath())
+		}
+	}
+	return paths
 }
 
 func (r report) credentials(old, now []*beaverv1.Credential, tools []*beaverv1.Tool) {

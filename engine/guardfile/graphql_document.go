@@ -24,6 +24,11 @@ func readGraphQLDocument(parsed *ast.QueryDocument) *graphQLDocument {
 	d := &graphQLDocument{operation: parsed.Operations[0]}
 	fragments := map[string]ast.SelectionSet{}
 	d.read(d.operation.SelectionSet)
+	for _, variable := range d.operation.VariableDefinitions {
+		if variable.DefaultValue != nil {
+			d.readValue("", variable.DefaultValue) // Only its keys: a variable that is restricted itself is required.
+		}
+	}
 	for _, fragment := range parsed.Fragments {
 		fragments[fragment.Name] = append(fragments[fragment.Name], fragment.SelectionSet...)
 		d.read(fragment.SelectionSet)
