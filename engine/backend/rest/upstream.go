@@ -19,6 +19,9 @@ import (
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
 
+// streamWindow is how much of an HTTP/2 reply is buffered, outside any budget, while it waits for room.
+const streamWindow = 1 << 20
+
 // NewTransport returns the connection pool that all upstreams share. The default
 // one keeps two idle connections to a host, and so redials under any load.
 func NewTransport() *http.Transport {
@@ -26,7 +29,7 @@ func NewTransport() *http.Transport {
 		Proxy:                  http.ProxyFromEnvironment,
 		DialContext:            (&net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}).DialContext,
 		ForceAttemptHTTP2:      true,
-		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 30 * time.Second, MaxReceiveBufferPerStream: streamWindow},
 		MaxIdleConns:           2048,
 		MaxIdleConnsPerHost:    256,
 		IdleConnTimeout:        90 * time.Second,
