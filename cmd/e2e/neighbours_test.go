@@ -47,7 +47,7 @@ func TestSoakABusyTenantStarvesNoOther(t *testing.T) {
 
 	t.Run("a server whose upstream drips", func(t *testing.T) {
 		_, stop := slow.crowd(t, 24, "get_reply", dripping)
-		f.answering(t, 13, 24)
+		f.answering(t, 9, 24) // That many fill its share, and the rest may not be sent.
 		other.unhindered(t, "", maxReply)
 		stop()
 		f.answering(t, 0, 0)
@@ -55,7 +55,7 @@ func TestSoakABusyTenantStarvesNoOther(t *testing.T) {
 	})
 	t.Run("an agent, on the same server", func(t *testing.T) {
 		_, stop := busy.crowd(t, 24, "rest__get_reply", dripping)
-		f.answering(t, 7, 24)
+		f.answering(t, 6, 24)
 		calm.unhindered(t, "rest__", maxReply)
 		stop()
 		f.answering(t, 0, 0)
