@@ -27,7 +27,7 @@ FUZZTIME ?= 1m
 fuzz:
 	grep -r --include '*_test.go' --exclude-dir node_modules -o '^func Fuzz[A-Za-z0-9]*' . | while IFS=': ' read -r file _ target; do \
 		echo "$$target in $$file" && \
-		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $(TESTFLAGS) "$$(dirname "$$file")" || exit; \
+		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x $(TESTFLAGS) "$$(dirname "$$file")" || exit; \
 	done
 
 bench:
