@@ -13,7 +13,7 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 )
 
-// statusClientClosed is nginx's code. Only logs ever see it.
+// statusClientClosed is nginx's code. The client has hung up, or closed its half of the connection.
 const statusClientClosed = 499
 
 var failureStatus = map[call.Kind]int{

@@ -68,7 +68,7 @@ func unquote(value []byte) []byte {
 // Members yields an object's names, unquoted, with their values.
 func Members(object []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func(name, value []byte) bool) {
-		for name, at := next(object, 1); len(name) >= len(`""`); name, at = next(object, at) {
+		for name, at := next(object, SkipFiller(object, 0)+1); len(name) >= len(`""`); name, at = next(object, at) {
 			var value []byte
 			if value, at = next(object, at); value == nil || !yield(unquote(name), value) {
 				return
@@ -80,7 +80,7 @@ func Members(object []byte) iter.Seq2[[]byte, []byte] {
 // Elements yields an array's values.
 func Elements(array []byte) iter.Seq[[]byte] {
 	return func(yield func(value []byte) bool) {
-		for value, at := next(array, 1); value != nil && yield(value); {
+		for value, at := next(array, SkipFiller(array, 0)+1); value != nil && yield(value); {
 			value, at = next(array, at)
 		}
 	}

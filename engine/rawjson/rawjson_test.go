@@ -29,11 +29,10 @@ func FuzzSpill(f *testing.F) {
 }
 
 func FuzzReading(f *testing.F) {
-	for _, seed := range []string{`{"a":[1,{"b":"\u00e9"}] , "\"":null}`, `[ 1e400, "\ud800", [] ]`, `{"a":1,"\u0061":2}`, "[1,\n2]", `{"a":`, `1 2`} {
+	for _, seed := range []string{`{"a":[1,{"b":"\u00e9"}] , "\"":null}`, `[ 1e400, "\ud800", [] ]`, `{"a":1,"\u0061":2}`, "[1,\n2]", `{"a":`, `1 2`, " {\"a\":1} ", " [1]"} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, value []byte) {
-		value = bytes.Trim(value, " \t\r\n")
 		if valid := json.Valid(value); IsValid(value) != valid || !valid && Check(value) == nil {
 			t.Fatalf("encoding/json says %v, IsValid %v and Check %v", valid, IsValid(value), Check(value))
 		}

@@ -34,7 +34,7 @@ func (s Spill) AppendEscaped(dst, text []byte) []byte {
 	return appendEscaped(dst, text)
 }
 
-// send keeps the part's last byte, as the whole of dst: what is appended next depends on it.
+// send keeps the part's last byte, as the whole of dst: AppendComma and appendEscaped look back at it.
 func (s Spill) send(dst, part []byte) []byte {
 	last := len(part) - 1
 	s(part[:last])

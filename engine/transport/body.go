@@ -44,7 +44,7 @@ func (b *body) finish(whole bool) {
 	if b.finished.Swap(true) {
 		return
 	}
-	if c := b.connection; whole && b.reusable && c.release() {
+	if c := b.connection; whole && b.reusable && c.endRequest() {
 		c.host.putIdle(c)
 	} else {
 		c.close()

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -16,7 +17,8 @@ type host struct {
 	address  string
 	settings *http.Transport
 	// tls is nil for plain HTTP.
-	tls *tls.Config
+	tls        *tls.Config
+	needsHTTP2 atomic.Bool
 
 	mu sync.Mutex
 	// idle is oldest first.
@@ -37,18 +39,12 @@ func newHost(u *url.URL, settings *http.Transport) *host {
 	return h
 }
 
-// roundTrip sends a request again only when it reads, and the server closed an idle
-// connection just as the request went out on it.
 func (h *host) roundTrip(request *http.Request) (*http.Response, error) {
-	if c := h.takeIdle(); c != nil {
-		response, err := c.roundTrip(request)
-		reads := request.Body == nil && (request.Method == http.MethodGet || request.Method == http.MethodHead)
-		if err == nil || !reads || c.heard || request.Context().Err() != nil {
-			return response, err
-		}
-	}
 	if h.tls != nil {
-		return h.multiplex(request)
+		return h.secureRoundTrip(request)
+	}
+	if response, done, err := h.tryIdle(request); done {
+		return response, err
 	}
 	conn, err := h.settings.DialContext(request.Context(), "tcp", h.address)
 	if err != nil {
@@ -56,6 +52,21 @@ func (h *host) roundTrip(request *http.Request) (*http.Response, error) {
 	}
 	socket := newSocket(conn)
 	return newConnection(h, socket, socket).roundTrip(request)
+}
+
+// tryIdle is not done if no connection is idle. Nor is it for a read, which is safe to
+// send again, if the server closed the connection just as the request went out on it.
+func (h *host) tryIdle(request *http.Request) (_ *http.Response, done bool, _ error) {
+	c := h.takeIdle()
+	if c == nil {
+		return nil, false, nil
+	}
+	response, err := c.roundTrip(request)
+	return response, err == nil || !isRead(request) || c.heard || request.Context().Err() != nil, err
+}
+
+func isRead(request *http.Request) bool {
+	return request.Body == nil && (request.Method == http.MethodGet || request.Method == http.MethodHead)
 }
 
 func (h *host) takeIdle() *connection {

@@ -10,19 +10,42 @@ import (
 // busyMisses is how many requests must find no idle connection, within a second, for one to be added.
 const busyMisses = 32
 
-// multiplex sends a request that found no idle connection through http.Transport,
-// which can share an open one in HTTP/2. A handshake takes far longer than a direct
-// connection saves, so no request waits for one, and only a busy host is given any.
-func (h *host) multiplex(request *http.Request) (*http.Response, error) {
+// statusWrongProtocol is how AWS's balancer refuses HTTP/1.1 for a target that needs HTTP/2.
+const statusWrongProtocol = 464
+
+// secureRoundTrip takes a direct connection only for a read, and only if one is idle.
+// A write is safer in HTTP/2, where a server that closes says what it has not seen. And
+// a handshake takes far longer than a direct connection saves, so no request waits for one.
+func (h *host) secureRoundTrip(request *http.Request) (*http.Response, error) {
+	if !isRead(request) || h.needsHTTP2.Load() {
+		return h.settings.RoundTrip(request)
+	}
+	response, done, err := h.tryIdle(request)
+	if !done {
+		h.countMiss()
+		return h.settings.RoundTrip(request)
+	}
+	if err == nil && refusesHTTP1(response.StatusCode) {
+		response.Body.Close()
+		h.needsHTTP2.Store(true)
+		return h.settings.RoundTrip(request)
+	}
+	return response, err
+}
+
+func refusesHTTP1(status int) bool {
+	return status == http.StatusHTTPVersionNotSupported || status == http.StatusUpgradeRequired || status == statusWrongProtocol
+}
+
+func (h *host) countMiss() {
 	h.mu.Lock()
+	defer h.mu.Unlock()
 	if now := time.Now(); now.Sub(h.missingSince) > time.Second {
 		h.misses, h.missingSince = 0, now
 	}
 	if h.misses++; h.misses%busyMisses == 0 {
 		go h.addSecure()
 	}
-	h.mu.Unlock()
-	return h.settings.RoundTrip(request)
 }
 
 // addSecure reports no failure. Requests go on through http.Transport, which reports its own.
@@ -34,8 +57,9 @@ func (h *host) addSecure() {
 		return
 	}
 	socket := newSocket(conn)
+	socket.ctx = ctx
 	stream := tls.Client(socket, h.tls)
-	if socket.ctx = ctx; stream.Handshake() != nil || !socket.release() {
+	if stream.Handshake() != nil || stream.ConnectionState().NegotiatedProtocol == "" || !socket.endRequest() {
 		socket.close()
 		return
 	}

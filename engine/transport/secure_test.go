@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/backend/rest"
@@ -35,7 +36,7 @@ func secureServer(t *testing.T, handled func(http.ResponseWriter, *http.Request)
 // goDirect keeps the host busy until it has a direct connection, and returns how many requests that took.
 func goDirect(t *testing.T, client *transport.Transport, url string) (requests int) {
 	for ; requests < 100_000; requests++ {
-		if got, err := fetch(t.Context(), client, "POST", url, "x"); err != nil {
+		if got, err := fetch(t.Context(), client, "GET", url, ""); err != nil {
 			t.Fatal(err)
 		} else if got == "HTTP/1.1" {
 			return requests
@@ -45,10 +46,29 @@ func goDirect(t *testing.T, client *transport.Transport, url string) (requests i
 	return 0
 }
 
-func TestOnlyABusySecureHostGetsDirectConnections(t *testing.T) {
+func TestOnlyReadsFromABusySecureHostGoDirect(t *testing.T) {
 	server, client := secureServer(t, nil)
 	if requests := goDirect(t, client, server.URL); requests < 32 {
 		t.Errorf("it had one after %d requests", requests)
+	}
+	if got, err := fetch(t.Context(), client, "POST", server.URL, "x"); got != "HTTP/2.0" {
+		t.Errorf("a write got %q, %v", got, err)
+	}
+}
+
+func TestAHostThatNeedsHTTP2AlwaysGetsIt(t *testing.T) {
+	var refusals atomic.Int32
+	server, client := secureServer(t, func(w http.ResponseWriter, r *http.Request) bool {
+		if r.ProtoMajor == 1 {
+			refusals.Add(1)
+			w.WriteHeader(http.StatusHTTPVersionNotSupported)
+		}
+		return r.ProtoMajor == 1
+	})
+	for afterRefusal := 0; afterRefusal < 100; afterRefusal += int(refusals.Load()) {
+		if got, err := fetch(t.Context(), client, "GET", server.URL, ""); got != "HTTP/2.0" || refusals.Load() > 1 {
+			t.Fatalf("got %q, %v, after %d refusals", got, err, refusals.Load())
+		}
 	}
 }
 

@@ -52,8 +52,8 @@ func (s *socket) watch() bool {
 	return s.ctx != nil
 }
 
-// release ends the request, and reports whether the socket is still open.
-func (s *socket) release() bool {
+// endRequest reports whether the socket is still open.
+func (s *socket) endRequest() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	open := s.unwatch == nil || s.unwatch()

@@ -3,7 +3,8 @@
 // net/http runs two goroutines beside every connection. Handing a request to one,
 // and its response back from the other, is a fifth of what a small call costs. So
 // such a request is written and read on the caller's own goroutine, in HTTP/1.1.
-// Everything else (HTTP/2, proxies, uploads) goes through http.Transport.
+// Over TLS that is done only for reads from a busy host. Everything else goes through
+// http.Transport.
 package transport
 
 import (
@@ -16,8 +17,8 @@ import (
 // maxDirectBody fits in a socket's buffers, so it can be sent whole before the answer is read.
 const maxDirectBody = 16 << 10
 
-// Transport is an http.RoundTripper. It takes its dialler and its limits, which
-// must all be set, from the http.Transport that it wraps.
+// Transport is an http.RoundTripper. It takes its dialler, its timeouts and its limits
+// for one host, which must all be set, from the http.Transport that it wraps.
 type Transport struct {
 	*http.Transport
 	// plain and secure map a URL's host to its *host.

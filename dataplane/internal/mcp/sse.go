@@ -102,6 +102,6 @@ func (h *Handler) postToSession(w http.ResponseWriter, r *http.Request, p *peer)
 			answer.release()
 		}
 	})
-	runtime.Gosched() // As in wire.WriteJSON.
+	runtime.Gosched() // Under load, that gathers these replies into runs.
 	w.WriteHeader(http.StatusAccepted)
 }

@@ -62,7 +62,7 @@ func (c *conn) Read(p []byte) (n int, err error) {
 	if len(p) == 1 && c.reads.passesWithin(hangUpDelay) {
 		return 0, os.ErrDeadlineExceeded
 	}
-	err = c.reads.bound(func() error {
+	err = c.reads.do(func() error {
 		n, err = c.socket.Read(p)
 		return err
 	})
@@ -79,7 +79,7 @@ func (c *conn) Write(p []byte) (int, error) {
 		return len(p), nil
 	}
 	sent := 0
-	err := c.writes.bound(func() error {
+	err := c.writes.do(func() error {
 		n, err := c.socket.Write(p[sent:])
 		sent += n
 		return err
@@ -91,7 +91,7 @@ func (c *conn) writeBehindHeld(p []byte) (int, error) {
 	defer c.held.Release()
 	parts := net.Buffers{c.held.Bytes, p}
 	c.held = nil
-	if err := c.writes.bound(func() error { _, err := parts.WriteTo(c.socket); return err }); err != nil {
+	if err := c.writes.do(func() error { _, err := parts.WriteTo(c.socket); return err }); err != nil {
 		return 0, err
 	}
 	return len(p), nil

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// deadline is that of a connection's reads, or of its writes. It is moved nine times in
+// deadline is that of a connection's reads, or of its writes. It is moved many times in
 // a request, nearly always to a later time. So the socket keeps an earlier one, and is
 // told of the change only if that passes.
 type deadline struct {
@@ -29,27 +29,27 @@ func (d *deadline) set(t time.Time) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.wanted = t; d.busy {
-		d.tighten()
+		d.applyIfEarlier()
 	}
 	d.changed.Signal()
 }
 
-func (d *deadline) tighten() {
+func (d *deadline) applyIfEarlier() {
 	if !d.wanted.IsZero() && (d.applied.IsZero() || d.wanted.Before(d.applied)) {
-		d.catchUp()
+		d.applyWanted()
 	}
 }
 
-func (d *deadline) catchUp() {
+func (d *deadline) applyWanted() {
 	d.applied = d.wanted
 	_ = d.apply(d.wanted) // A closed socket fails its next use too.
 }
 
-// bound uses the socket, and does so again if a deadline that had been moved cut that short.
-func (d *deadline) bound(use func() error) error {
+// do uses the socket, and does so again if a deadline that had been moved cut that short.
+func (d *deadline) do(use func() error) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for d.tighten(); ; d.catchUp() {
+	for d.applyIfEarlier(); ; d.applyWanted() {
 		d.busy = true
 		d.mu.Unlock()
 		err := use()

@@ -47,11 +47,8 @@ func Detach(w http.ResponseWriter, r *http.Request) *Detached {
 	ctx, hungUp := context.WithCancel(context.WithoutCancel(r.Context()))
 	go func() {
 		defer hungUp()
-		for ignored := make([]byte, 64); ; {
-			if _, err := conn.Read(ignored); err != nil {
-				return
-			}
-		}
+		// It has nothing more to say, so one that goes on talking has hung up too.
+		_, _ = io.ReadFull(conn, make([]byte, 64))
 	}()
 	return &Detached{Request: r.WithContext(ctx), conn: conn, header: w.Header()}
 }
@@ -100,7 +97,9 @@ func (d *Detached) FlushError() error {
 	err := d.out.Flush()
 	d.out.Reset(nil)
 	writers.Put(d.out)
-	d.out = nil
+	if d.out = nil; err != nil {
+		_ = d.conn.Close() // Part of the reply is lost, so nothing may follow it.
+	}
 	return err
 }
 

@@ -61,7 +61,7 @@ func (s *Stream) write(head string, m Message, tail string) error {
 		header.Set("X-Accel-Buffering", "no")
 	}
 	if s.err = Continue(s.w, s.r, head, m, tail); s.err == nil {
-		runtime.Gosched() // As in WriteJSON.
+		runtime.Gosched() // Under load, that gathers the flushes into runs.
 		s.err = http.NewResponseController(s.w).Flush()
 	}
 	return s.err
