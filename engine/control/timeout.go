@@ -8,7 +8,7 @@ import (
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
 )
 
-// Timeout bounds one attempt at an exchange. Zero is no bound.
+// Timeout bounds a call, or one attempt at its exchange. Zero is no bound.
 type Timeout time.Duration
 
 // Bound returns a context that ends when the time is up.
@@ -16,7 +16,8 @@ func (t Timeout) Bound(ctx context.Context) (context.Context, context.CancelFunc
 	if t <= 0 {
 		return ctx, func() {}
 	}
-	return context.WithTimeout(ctx, time.Duration(t))
+	d := &deadline{parent: ctx, at: time.Now().Add(time.Duration(t))}
+	return d, d.end
 }
 
 // Perform performs the exchange, and cancels it when its time is up.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
+	"github.com/mcp-beaver/mcp-beaver/engine/control"
 	"github.com/mcp-beaver/mcp-beaver/engine/shape"
 )
 
@@ -24,11 +25,8 @@ func (s *Server) Read(ctx context.Context, request *Request) *call.Result {
 
 func (s *Server) invoke(ctx context.Context, tool *Tool, request *Request) (result *call.Result) {
 	start, known := time.Now(), tool != nil
-	if timeout := s.timeLimit(); timeout > 0 {
-		limited := &deadline{parent: ctx, at: start.Add(timeout)}
-		defer limited.end()
-		ctx = limited
-	}
+	ctx, cancel := control.Timeout(s.timeLimit()).Bound(ctx)
+	defer cancel()
 	var err error
 	defer func() {
 		if cause := recover(); cause != nil {

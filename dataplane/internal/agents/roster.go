@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcp-beaver/mcp-beaver/engine/agent"
 	"github.com/mcp-beaver/mcp-beaver/engine/call"
+	"github.com/mcp-beaver/mcp-beaver/engine/control"
 	"github.com/mcp-beaver/mcp-beaver/engine/pipeline"
 	"github.com/mcp-beaver/mcp-beaver/engine/rawjson"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
@@ -99,7 +100,7 @@ func (r roster) find(ctx context.Context, name string) (to route) {
 	case to.down != nil || to.from.needsSignIn:
 		return to
 	case server.GetPushed() != "":
-		ctx, cancel := context.WithTimeout(ctx, server.GetTimeout().AsDuration())
+		ctx, cancel := control.Timeout(server.GetTimeout().AsDuration()).Bound(ctx)
 		defer cancel()
 		to.offer, to.down = r.pushedOffer(ctx, server)
 	default:
