@@ -29,8 +29,7 @@ func newPattern(secret string) pattern {
 	return p
 }
 
-// spellings lists the ways to write r. Where one is a prefix of another, the
-// longer comes first.
+// spellings lists the ways to write r.
 func spellings(r rune) [][]byte {
 	var percent, unicode strings.Builder
 	for _, b := range []byte(string(r)) {
@@ -55,7 +54,6 @@ func spellings(r rune) [][]byte {
 	case '\'':
 		forms = append(forms, "&apos;", "&#039;")
 	}
-	slices.SortStableFunc(forms, func(a, b string) int { return len(b) - len(a) })
 	spelled := make([][]byte, len(forms))
 	for i, form := range forms {
 		spelled[i] = []byte(form)
@@ -65,39 +63,43 @@ func spellings(r rune) [][]byte {
 
 // match returns how many leading bytes of data spell the secret, or 0.
 func (p *pattern) match(data []byte) int {
-	if len(data) < len(p.secret) {
+	if len(data) < len(p.secret) || data[0] != p.secret[0] && isPlain(rune(p.secret[0])) {
 		return 0
 	}
 	if data[0] == p.secret[0] && string(data[:len(p.secret)]) == p.secret {
 		return len(p.secret)
 	}
-	at := 0
+	// One spelling may start another, as with a run of backslashes, so every reading is followed.
+	ends, next := append(make([]int, 0, 8), 0), make([]int, 0, 8)
 	for _, r := range p.secret {
-		width := p.matchRune(data[at:], r)
-		if width == 0 {
+		for _, at := range ends {
+			next = p.appendEnds(next, data, at, r)
+		}
+		if len(next) == 0 {
 			return 0
 		}
-		at += width
+		slices.Sort(next)
+		ends, next = slices.Compact(next), ends[:0]
 	}
-	return at
+	return ends[len(ends)-1]
 }
 
-func (p *pattern) matchRune(data []byte, r rune) int {
+// appendEnds adds the end of each spelling of r that stands at an offset.
+func (p *pattern) appendEnds(ends []int, data []byte, at int, r rune) []int {
 	switch {
-	case len(data) == 0:
-		return 0
-	case isPlain(rune(data[0])):
-		if rune(data[0]) == r {
-			return 1
+	case at == len(data):
+	case isPlain(rune(data[at])):
+		if rune(data[at]) == r {
+			ends = append(ends, at+1)
 		}
-		return 0
-	}
-	for _, spelling := range p.spellings[r] {
-		if len(data) >= len(spelling) && bytes.EqualFold(data[:len(spelling)], spelling) {
-			return len(spelling)
+	default:
+		for _, spelling := range p.spellings[r] {
+			if end := at + len(spelling); end <= len(data) && bytes.EqualFold(data[at:end], spelling) {
+				ends = append(ends, end)
+			}
 		}
 	}
-	return 0
+	return ends
 }
 
 // longestPlainRun returns the longest part of the secret that reads the same in

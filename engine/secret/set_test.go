@@ -28,6 +28,7 @@ func TestASecretIsFoundAtEveryOffsetOfALargeReply(t *testing.T) {
 func FuzzMask(f *testing.F) {
 	f.Add("k3y/with+odd&<\"marks é", "some text", uint16(3000))
 	f.Add("abcdefghabcdefgh", "abcdefgh", uint16(2041))
+	f.Add(`0\\\0%25&amp;`+"\a", "", uint16(0))
 	f.Fuzz(func(t *testing.T, secret, other string, padding uint16) {
 		// Its ends must be its own, or a shorter spelling of it could be found inside the echo.
 		if secret = "Q" + secret + "Q"; len(secret) < MinResultLength || !utf8.ValidString(secret) || strings.Count(secret+other, "Q") != 2 {
