@@ -23,6 +23,8 @@ var reading struct {
 	count int
 	// ceiling is the most that the heap may hold. Its garbage is collected at trigger.
 	ceiling, trigger int64
+	// littered is set once they have used a good part of the allowance.
+	littered bool
 }
 
 // metered is a context that ends when memory runs short. It backs up the parser's limits,
@@ -39,7 +41,11 @@ func meter(ctx context.Context) (_ context.Context, done func()) {
 	reading.Lock()
 	defer reading.Unlock()
 	if reading.count++; reading.count == 1 {
-		reading.ceiling = heapBytes() + min(maxHeapGrowth, debug.SetMemoryLimit(-1)/2)
+		if reading.littered { // What the last one left behind must not count as the heap's usual size.
+			runtime.GC()
+		}
+		reading.littered = false
+		reading.ceiling = heapBytes() + allowance()
 		reading.trigger = reading.ceiling
 	}
 	m := &metered{checked: time.Now()}
@@ -65,7 +71,9 @@ func (m *metered) Err() error {
 func heapFits() bool {
 	reading.Lock()
 	defer reading.Unlock()
-	if heapBytes() <= reading.trigger {
+	held := heapBytes()
+	reading.littered = reading.littered || held > reading.ceiling-allowance()/2
+	if held <= reading.trigger {
 		return true
 	}
 	runtime.GC()
@@ -75,6 +83,8 @@ func heapFits() bool {
 	}
 	return live <= reading.ceiling
 }
+
+func allowance() int64 { return min(maxHeapGrowth, debug.SetMemoryLimit(-1)/2) }
 
 // heapBytes includes garbage.
 func heapBytes() int64 {
