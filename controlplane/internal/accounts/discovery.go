@@ -3,10 +3,8 @@ package accounts
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -15,10 +13,9 @@ import (
 
 	"github.com/mcp-beaver/mcp-beaver/engine/agent"
 	"github.com/mcp-beaver/mcp-beaver/engine/mcpclient"
+	"github.com/mcp-beaver/mcp-beaver/engine/oauth"
 	beaverv1 "github.com/mcp-beaver/mcp-beaver/proto/beaver/v1"
 )
-
-const maxMetadataBytes = 1 << 20
 
 // issuer is what a sign-in needs to know of an authorization server (RFC 8414).
 type issuer struct {
@@ -143,28 +140,12 @@ func split(address string) (origin, path string, _ error) {
 func fetchFirst[T any](ctx context.Context, client *http.Client, into *T, addresses ...string) (err error) {
 	for _, address := range addresses {
 		var document T
-		if err = fetch(ctx, client, address, &document); err == nil {
+		if err = oauth.FetchDocument(ctx, client, address, &document); err == nil {
 			*into = document
 			return nil
 		}
 	}
 	return explain(err)
-}
-
-func fetch[T any](ctx context.Context, client *http.Client, address string, into *T) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return err
-	}
-	response, err := client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("it answered %d", response.StatusCode)
-	}
-	return json.NewDecoder(io.LimitReader(response.Body, maxMetadataBytes)).Decode(into)
 }
 
 // register makes a client for one sign-in (RFC 7591). A shared one would leave

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 
+	"github.com/mcp-beaver/mcp-beaver/engine/oauth"
 	"github.com/mcp-beaver/mcp-beaver/engine/token"
 )
 
@@ -23,8 +23,7 @@ const (
 	// fetchPause keeps tokens with unknown keys from flooding the issuer.
 	fetchPause = 2 * time.Second
 
-	fetchTimeout     = 10 * time.Second
-	maxDocumentBytes = 1 << 20
+	fetchTimeout = 10 * time.Second
 )
 
 var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
@@ -114,8 +113,8 @@ func discoverKeys(ctx context.Context, issuer string) (location string, err erro
 		Keys   string `json:"jwks_uri"`
 	}
 	if openID := getJSON(ctx, base.String()+"/.well-known/openid-configuration", &metadata); openID != nil {
-		if oauth := getJSON(ctx, base.Scheme+"://"+base.Host+"/.well-known/oauth-authorization-server"+base.EscapedPath(), &metadata); oauth != nil {
-			return "", errors.Join(openID, oauth)
+		if plain := getJSON(ctx, base.Scheme+"://"+base.Host+"/.well-known/oauth-authorization-server"+base.EscapedPath(), &metadata); plain != nil {
+			return "", errors.Join(openID, plain)
 		}
 	}
 	if !sameIssuer(metadata.Issuer, issuer) {
@@ -124,21 +123,12 @@ func discoverKeys(ctx context.Context, issuer string) (location string, err erro
 	return metadata.Keys, nil
 }
 
-func getJSON(ctx context.Context, location string, into any) error {
+func getJSON[T any](ctx context.Context, location string, into *T) error {
 	if err := token.CheckIssuerURL(location); err != nil {
 		return fmt.Errorf("a location that it names %w", err)
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location, nil)
-	if err != nil {
-		return err
+	if err := oauth.FetchDocument(ctx, client, location, into); err != nil {
+		return fmt.Errorf("%s: %w", location, err)
 	}
-	response, err := client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s answered %s", location, response.Status)
-	}
-	return json.NewDecoder(io.LimitReader(response.Body, maxDocumentBytes)).Decode(into)
+	return nil
 }
